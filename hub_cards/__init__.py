@@ -1,0 +1,1 @@
+"""Card templates, installed as `peck_hf.hub_cards`."""

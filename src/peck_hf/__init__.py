@@ -1,0 +1,50 @@
+"""Expand a persona with commonsense, without contradicting it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .models.errors import InputError
+
+if TYPE_CHECKING:
+    from .jobs.expand import expand
+    from .jobs.export import export_expander, export_judge
+    from .jobs.loading import load_expander, load_judge, load_pipeline
+    from .models.judge import Judge
+    from .models.modeling_peck import PeckConfig, PeckModel
+    from .models.processing_peck import PeckProcessor
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `import peck_hf` and `peck --help` do not wait for torch.
+_HOMES = {
+    "expand": ".jobs.expand",
+    "export_expander": ".jobs.export",
+    "export_judge": ".jobs.export",
+    "load_expander": ".jobs.loading",
+    "load_judge": ".jobs.loading",
+    "load_pipeline": ".jobs.loading",
+    "Judge": ".models.judge",
+    "PeckConfig": ".models.modeling_peck",
+    "PeckModel": ".models.modeling_peck",
+    "PeckProcessor": ".models.processing_peck",
+}
+
+__all__ = [
+    "InputError",
+    "Judge",
+    "PeckConfig",
+    "PeckModel",
+    "PeckProcessor",
+    "expand",
+    "export_expander",
+    "export_judge",
+    "load_expander",
+    "load_judge",
+    "load_pipeline",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

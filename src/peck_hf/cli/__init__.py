@@ -1,0 +1,1 @@
+"""The `peck` command: argument parsing and printing."""

@@ -1,0 +1,1 @@
+"""Readers, event-to-sentence rewriting and the silver profile data set."""

@@ -1,0 +1,71 @@
+"""Text files and tables as people save them."""
+
+import csv
+import io
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from ..models.errors import InputError
+
+MAX_FILE_BYTES = 2**30
+
+
+def read_text(path: str | Path) -> str:
+    """Read a UTF-8 file, or standard input for "-"."""
+    try:
+        if str(path) == "-":
+            data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+        else:
+            data = Path(path).read_bytes() if Path(path).stat().st_size <= MAX_FILE_BYTES else None
+        if data is None or len(data) > MAX_FILE_BYTES:
+            raise InputError(f"{path} is larger than {MAX_FILE_BYTES // 2**30} GiB: split it")
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def parse_table(text: str, is_key_column: Callable[[str], bool]) -> list[tuple[int, dict[str, str]]] | None:
+    """Return the line number and cells of each row below the header, or None if there is no header.
+
+    The header is the first row with a key column, under whichever separator gives it one. Titles above it and empty
+    rows are passed over.
+    """
+    found = _find_header(text, is_key_column)
+    if found is None:
+        return None
+    separator, header_line = found
+    reader = csv.reader(io.StringIO(text).readlines()[header_line:], delimiter=separator, strict=True)
+    rows = []
+    try:
+        header = [name.strip() for name in next(reader)]
+        if repeated := [name for name in header if name and header.count(name) > 1]:
+            raise InputError(f"line {header_line + 1}: two columns are named {repeated[0]!r}")
+        for cells in reader:
+            line = header_line + reader.line_num
+            if any(cell.strip() for cell in cells[len(header) :]):
+                raise InputError(f"line {line}: more cells than the header has; quote cells that hold {separator!r}")
+            if any(cell.strip() for cell in cells):
+                padded = cells + [""] * (len(header) - len(cells))
+                named = enumerate(zip(header, padded, strict=False), start=1)
+                rows.append((line, {name or f"column {at}": cell for at, (name, cell) in named if name or cell}))
+    except csv.Error as error:
+        raise InputError(f"line {header_line + reader.line_num}: broken table: {error}") from None
+    return rows
+
+
+def _find_header(text: str, is_key_column: Callable[[str], bool]) -> tuple[str, int] | None:
+    lines = text.split("\n", 20)[:20]
+    headers = [
+        (len(cells) > 1, -number, separator)
+        for number, line in enumerate(lines)
+        if len(line) < csv.field_size_limit()
+        for separator in ",;\t|"
+        for cells in [next(csv.reader([line], delimiter=separator), [])]
+        if any(is_key_column(cell.strip()) for cell in cells)
+    ]
+    # A row of several columns beats a title that happens to be a column's name.
+    best = max(headers, key=lambda header: header[:2], default=None)
+    return None if best is None else (best[2], -best[1])

@@ -1,0 +1,33 @@
+"""Batches of similar length, so that little work goes to padding."""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+
+
+def by_length(lengths: Sequence[int], max_tokens: int) -> Iterator[list[int]]:
+    """Yield the indices of each batch, shortest first. A batch has at most `max_tokens` once padded, or one row."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[index] > max_tokens:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def token_budget(device: torch.device) -> int:
+    """Return a batch size in tokens: one that stays in a CPU's cache, or one that fills a GPU."""
+    return 1024 if device.type == "cpu" else 16384
+
+
+def pad(rows: Sequence[Sequence[int]], value: int, left: bool = False) -> tuple[torch.Tensor, torch.Tensor]:
+    """Return the rows as one padded tensor, and the mask of their real positions."""
+    width = max(map(len, rows))
+
+    def fill(row: Sequence[int], filler: int) -> list[int]:
+        padding = [filler] * (width - len(row))
+        return [*padding, *row] if left else [*row, *padding]
+
+    return torch.tensor([fill(row, value) for row in rows]), torch.tensor([fill([1] * len(row), 0) for row in rows])

@@ -1,0 +1,82 @@
+"""The judge: any NLI model, asked whether one sentence contradicts another."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from .errors import InputError
+from .reading import tokenized_batches
+from .sentences import normalize
+
+Pair = tuple[str, str]
+
+DEFAULT_THRESHOLD = 0.5
+_MAX_REMEMBERED = 500_000
+
+
+class Verdict(NamedTuple):
+    """The probability of each NLI label."""
+
+    entailment: float
+    neutral: float
+    contradiction: float
+
+
+def label_ids(config: Any) -> list[int]:
+    """Return the output index of each field of `Verdict`, read from the model's config: models differ in it."""
+    names = {int(index): str(name).lower() for index, name in config.id2label.items()}
+    found = [[index for index, name in names.items() if name.startswith(label[:6])] for label in Verdict._fields]
+    if len(names) != len(found) or any(len(indices) != 1 for indices in found):
+        raise InputError(
+            f"a judge needs the labels {', '.join(Verdict._fields)} in its config's id2label, "
+            f"but {config.name_or_path or 'this model'} has {', '.join(names.values())}"
+        )
+    return [indices[0] for indices in found]
+
+
+class Judge:
+    """Scores (premise, hypothesis) pairs in batches of similar length, and each distinct pair once.
+
+    Args:
+        model: A sequence classifier with the three NLI labels, in any order.
+        tokenizer: Its tokenizer.
+        threshold: The probability of contradiction from which a pair counts as one.
+    """
+
+    def __init__(self, model: Any, tokenizer: Any, threshold: float = DEFAULT_THRESHOLD) -> None:
+        self.model = model.eval()
+        self.tokenizer = tokenizer
+        self.threshold = threshold
+        self._label_ids = label_ids(model.config)
+        self._verdicts: dict[Pair, Verdict] = {}
+
+    @classmethod
+    def from_pretrained(cls, name: str | Path, trust_remote_code: bool = False, **hub_options: Any) -> "Judge":
+        """Load a full NLI model from a folder or the Hub."""
+        options = {"trust_remote_code": trust_remote_code, **hub_options}
+        model = AutoModelForSequenceClassification.from_pretrained(
+            name, use_safetensors=True, dtype=torch.float32, **options
+        )
+        return cls(model, AutoTokenizer.from_pretrained(name, **options))
+
+    def save_pretrained(self, folder: str | Path) -> None:
+        """Write the model and its tokenizer."""
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+    @torch.inference_mode()
+    def __call__(self, pairs: Sequence[Pair]) -> list[Verdict]:
+        """Return a verdict for each pair, in order."""
+        if len(self._verdicts) > _MAX_REMEMBERED:
+            self._verdicts.clear()
+        spelling = {sentence: normalize(sentence) for sentence in {sentence for pair in pairs for sentence in pair}}
+        keys = [(spelling[premise], spelling[hypothesis]) for premise, hypothesis in pairs]
+        if new := sorted({key for key in keys if key not in self._verdicts}):
+            for rows, inputs in tokenized_batches(self.model, self.tokenizer, *zip(*new, strict=True)):
+                probabilities = self.model(**inputs).logits.float().softmax(-1)[:, self._label_ids]
+                for row, values in zip(rows, probabilities.tolist(), strict=True):
+                    self._verdicts[new[row]] = Verdict(*values)
+        return [self._verdicts[key] for key in keys]

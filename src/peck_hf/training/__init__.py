@@ -1,0 +1,1 @@
+"""Losses, collators, and a config and trainer for each model."""

@@ -1,0 +1,83 @@
+"""What every training run does: add LoRA, resume where it stopped, and save the result."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, PeftModel, get_peft_model
+from peft.tuners.lora import LoraLayer
+from safetensors.torch import load_file, save_file
+from transformers import Trainer
+from transformers.pytorch_utils import Conv1D
+
+from ..cards import write_card
+from ..models.errors import InputError
+from .recipes import RecipeConfig
+
+_SETTINGS_FILE = "run.json"
+# These may change between a run and its continuation.
+_FREE_SETTINGS = ("logging_", "save_", "eval_", "dataloader_", "report_", "disable_tqdm", "output_dir", "run_name",
+                  "local_rank", "resume_from", "hub_", "log_")  # fmt: skip
+
+
+def prepare_model(model: Any, config: RecipeConfig, **lora_options: Any) -> Any:
+    """Apply a config's dropout and LoRA settings to a model."""
+    if config.dropout is not None:
+        for module in model.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = config.dropout
+    if not config.lora_rank:
+        return model
+    model = get_peft_model(model, LoraConfig(r=config.lora_rank, lora_alpha=config.lora_rank, **lora_options))
+    if config.bf16:
+        # Autocast would convert these frozen weights, and LoRA their inputs, anew at every step.
+        for module in model.modules():
+            if isinstance(module, LoraLayer) and isinstance(module.base_layer, torch.nn.Linear | Conv1D):
+                module.base_layer.to(torch.bfloat16)
+                module.cast_input_dtype_enabled = False
+    return model
+
+
+def train_and_save(trainer: Trainer, card: str, **card_values: Any) -> dict[str, float]:
+    """Train from the last whole checkpoint in the output folder, if any, then write the model and its card there."""
+    folder = Path(trainer.args.output_dir)
+    with trainer.args.main_process_first(desc="looking for a checkpoint"):
+        checkpoint = trainer.args.resume_from_checkpoint or _checkpoint_to_resume(folder, trainer.args)
+    metrics = dict(trainer.train(resume_from_checkpoint=checkpoint).metrics)
+    if trainer.eval_dataset is not None:
+        metrics |= trainer.evaluate()
+    model = trainer.accelerator.unwrap_model(trainer.model)
+    if not isinstance(model, PeftModel):
+        trainer.save_model()
+    elif trainer.is_world_process_zero():
+        _save_adapter(model, folder)
+    if trainer.is_world_process_zero():
+        write_card(card, folder, metrics=metrics, adapter=isinstance(model, PeftModel), bundled=False, **card_values)
+    return metrics
+
+
+def _checkpoint_to_resume(folder: Path, config: Any) -> str | None:
+    settings = {name: value for name, value in config.to_dict().items() if not name.startswith(_FREE_SETTINGS)}
+    settings = json.loads(json.dumps(settings, default=str))
+    record = folder / _SETTINGS_FILE
+    # The trainer writes its state last, so a checkpoint without one was cut short.
+    whole = [path.parent for path in folder.glob("checkpoint-*/trainer_state.json")]
+    if record.exists() and (whole or (folder / "config.json").exists()):
+        earlier = json.loads(record.read_text())
+        if changed := sorted(name for name in settings if earlier.get(name, settings[name]) != settings[name]):
+            raise InputError(f"{folder} holds a run with another {', '.join(changed)}: choose a new --output_dir")
+    elif not record.exists() and any(not entry.name.startswith(".") for entry in folder.glob("*")):
+        raise InputError(f"{folder} is not empty, and holds no earlier run: choose a new --output_dir")
+    if config.should_save:
+        folder.mkdir(parents=True, exist_ok=True)
+        record.write_text(json.dumps(settings, indent=2))
+    return str(max(whole, key=lambda path: int(path.name.rpartition("-")[2]))) if whole else None
+
+
+def _save_adapter(model: PeftModel, folder: Path) -> None:
+    """Write the adapter in fp16, beside the config that says how to rebuild its base."""
+    model.save_pretrained(str(folder), save_embedding_layers=False)
+    weights = folder / "adapter_model.safetensors"
+    save_file({name: tensor.half() for name, tensor in load_file(weights).items()}, weights, {"format": "pt"})
+    model.get_base_model().config.save_pretrained(folder)
