@@ -54,7 +54,9 @@ def staged_folder(path: str | Path, kind: str) -> Iterator[Path]:
     with _scratch_beside(target) as scratch:
         yield scratch
         # The card goes last, because it is what points readers at the other files.
-        files = sorted((file for file in scratch.rglob("*") if file.is_file()), key=lambda file: file.name == "README.md")
+        files = sorted(
+            (file for file in scratch.rglob("*") if file.is_file()), key=lambda file: file.name == "README.md"
+        )
         names = [file.relative_to(scratch).as_posix() for file in files]
         stale = [file for file in target.rglob("*") if file.relative_to(target).as_posix() in set(earlier) - set(names)]
         target.mkdir(exist_ok=True)

@@ -7,22 +7,33 @@ import inflect
 import lemminflect
 from spellchecker import SpellChecker
 
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 # The closed word classes, which lemminflect does not list.
-DETERMINERS = frozenset(
+DETERMINERS = _words(
     "a an the my his her their your our its some any no another every each this that these those more enough all "
-    "two three several many much less".split()
+    "two three several many much less"
 )
-PRONOUNS = frozenset(
+PRONOUNS = _words(
     "it me myself him them you us someone somebody something anyone anybody anything everyone everybody everything "
-    "nobody nothing others".split()
+    "nobody nothing others"
 )
-PREPOSITIONS = frozenset(
+PREPOSITIONS = _words(
     "about above across after against along around at away before behind below between by down during for from in "
-    "inside into like near of off on onto out outside over through to toward towards under up with without".split()
+    "inside into like near of off on onto out outside over through to toward towards under up with without"
 )
-CONJUNCTIONS = frozenset("and but or then yet".split())
-SUBORDINATORS = frozenset("that because if when while since as what how where why who whether although though".split())
-MODALS = frozenset("can cannot could will would shall should may might must".split())
+CONJUNCTIONS = _words(
+    "and but or then yet"
+)
+SUBORDINATORS = _words(
+    "that because if when while since as what how where why who whether although though"
+)
+MODALS = _words(
+    "can cannot could will would shall should may might must"
+)
 FUNCTION_WORDS = DETERMINERS | PRONOUNS | PREPOSITIONS | CONJUNCTIONS | SUBORDINATORS | MODALS
 
 _ARTICLES = inflect.engine()

@@ -1,6 +1,7 @@
 """ANION's events and tails as first-person sentences."""
 
 import re
+from itertools import pairwise
 
 from ..models.sentences import RELATIONS, is_harmful, normalize
 from . import lexicon
@@ -159,7 +160,9 @@ def _as_state(words: list[str], relation: str) -> list[str]:
     is_feeling = relation == "xReact"
     first, head = words[0], _head(words)
     if first in ("a", "an", "the"):
-        return ["like", *words] if is_feeling and not re.match(r"\w+ (bit|little|sense|lot)", " ".join(words)) else words
+        return (
+            ["like", *words] if is_feeling and not re.match(r"\w+ (bit|little|sense|lot)", " ".join(words)) else words
+        )
     if not head:
         if first == "down":
             return words
@@ -227,7 +230,7 @@ def _to_first_person(words: list[str]) -> list[str]:
         has_rival = word in ("they", "their") and any(
             earlier.lower() in ("people", "children", "someone", "others", "everyone", "them")
             or noun_number(earlier) == "plural"
-            for before, earlier in zip(words, words[1:at], strict=False)
+            for before, earlier in pairwise(words[:at])
             if before != "I"
         )
         owns = bool(following) and following not in lexicon.FUNCTION_WORDS

@@ -43,4 +43,8 @@ def _is_action(text: str) -> bool:
     verb, second = text.split()[:2]
     if verb in ("like", "be", "feel") or "ADJ" in parts_of_speech(verb):
         return False
-    return set(verb_forms(verb)) <= {"VB", "VBP"} and "VB" in verb_forms(verb) and second in ("a", "an", "the", "for", "to")
+    return (
+        set(verb_forms(verb)) <= {"VB", "VBP"}
+        and "VB" in verb_forms(verb)
+        and second in ("a", "an", "the", "for", "to")
+    )

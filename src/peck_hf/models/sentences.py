@@ -26,7 +26,8 @@ _FILLERS = frozenset(["a", "an", "the", "my", "some", "very", "so", "really", "q
 _HARMFUL = re.compile(
     r"suicid|\bself[- ]?(?:harm|injur|mutilat)|\boverdos|\bmolest|\bincest|\bpa?edophil"
     r"|\brap(?:e[ds]?|ing|ists?)\b|\bgrop(?:e[ds]?|ing)\b|\bsexual(?:ly)? (?:assault|abus|harass|violen|violat|predat)"
-    r"|\b(?:kill|hang|hung|harm|hurt|cut|shoot|shot|drown|poison|stab|starve?)(?:s|ed|\w?ing|bed)? (?:\w+ ?)?sel(?:f|ves)\b"
+    r"|\b(?:kill|hang|hung|harm|hurt|cut|shoot|shot|drown|poison|stab|starve?)"
+    r"(?:s|ed|\w?ing|bed)? (?:\w+ ?)?sel(?:f|ves)\b"
     r"|\b(?:end\w*|tak\w+|took) (?:my|his|her|their) (?:own )?li(?:fe|ves)\b(?! (?:back|serious))|\bend\w* it all\b"
     r"|\b(?:slit|cut|slash)\w* (?:my|his|her|their) (?:own )?(?:wrist|throat)"
     r"|\bjump\w* (?:off|from) (?:of )?(?:a|the) (?:bridge|building|roof|cliff)"

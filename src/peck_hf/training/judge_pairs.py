@@ -26,7 +26,9 @@ def profile_pairs(profiles: list[list[str]], count: int, rng: random.Random) -> 
 
 def unrelated_pairs(premises: list[str], hypotheses: list[str], count: int, rng: random.Random) -> list[LabelledPair]:
     """Return sentences paired at random, which a stock NLI model takes for contradictions."""
-    return [LabelledPair(rng.choice(premises), rng.choice(hypotheses), "neutral") for _ in range(count * bool(hypotheses))]
+    return [
+        LabelledPair(rng.choice(premises), rng.choice(hypotheses), "neutral") for _ in range(count * bool(hypotheses))
+    ]
 
 
 def commonsense_pairs(anchors: list[Anchor], teacher: Judge, count: int, rng: random.Random) -> list[LabelledPair]:

@@ -1,0 +1,35 @@
+"""`peck data`."""
+
+import argparse
+import json
+from typing import Any
+
+from . import common
+
+
+def add_parser(commands: Any) -> None:
+    """Add the command."""
+    sets = commands.add_parser("data", help="build a data set").add_subparsers(metavar="SET", required=True)
+    summary = "build the silver profile data set from ANION"
+    parser = sets.add_parser("silver", help=summary, description=summary)
+    parser.add_argument("--input", "--anion", required=True, metavar="DIR", help="ANION, in its official layout")
+    parser.add_argument("--output", required=True, metavar="DIR", help="the folder to write, for load_dataset")
+    parser.add_argument("--configs", nargs="+", choices=["anchors", "profiles"], default=["anchors", "profiles"])
+    parser.add_argument(
+        "--judge", "--model", metavar="FOLDER_OR_HUB_ID", help="an NLI model (default: the bundled judge)"
+    )
+    parser.add_argument("--dtype", choices=["float32", "bfloat16", "float16"], default="float32", help="the judge's")
+    parser.add_argument("--cache", metavar="DIR", help="where verdicts are kept (default: the Hugging Face cache)")
+    common.add_runtime_options(parser)
+    parser.set_defaults(run=_run_silver)
+
+
+def _run_silver(args: argparse.Namespace) -> None:
+    from ..data.silver_statistics import statistics_markdown
+    from ..jobs.loading import load_judge
+    from ..jobs.silver import build_silver
+
+    common.hide_loading_bars()
+    judge = load_judge(args.judge, args.device, args.dtype, args.trust_remote_code)
+    statistics = build_silver(args.input, args.output, judge, args.configs, args.cache)
+    print(json.dumps(statistics) if args.json else statistics_markdown(statistics))

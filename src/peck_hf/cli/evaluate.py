@@ -1,0 +1,105 @@
+"""`peck evaluate`."""
+
+import argparse
+from collections.abc import Iterator
+from typing import Any
+
+from ..data.profiles import read_profiles
+from ..models.errors import InputError
+from . import common
+
+
+def add_parser(commands: Any) -> None:
+    """Add the command."""
+    measures = commands.add_parser("evaluate", help="measure a model").add_subparsers(metavar="MEASURE", required=True)
+
+    def add(name: str, summary: str, measure: Any, model: str, data: str, limit: int | None = None) -> Any:
+        parser = measures.add_parser(name, help=summary, description=summary)
+        parser.add_argument("--input", required=True, metavar="PATH", help=data)
+        parser.add_argument("--limit", type=_positive, default=limit, metavar="N", help="how many of its items to use")
+        common.add_model_option(parser, model)
+        common.add_output_option(parser)
+        common.add_runtime_options(parser)
+        parser.set_defaults(run=_run, measure=measure, name=name)
+        return parser
+
+    judge = add("judge", "accuracy and false alarms of a judge", _judge, "an NLI model", "a Dialogue NLI file")
+    judge.add_argument("--profiles", metavar="FILE", help="also count the pairs flagged within these profiles")
+    add("conditioning", "how much an expander uses its input", _conditioning, "an expander", "ANION's folder", 1000)
+    kept = add("yield", "expansions per sentence after the guard", _yield, "an expander", "a file of profiles")
+    kept.add_argument("--sample", type=_positive, default=0, metavar="N", help="also list N random expansions")
+    common.add_judge_option(kept)
+    common.add_judge_option(
+        add("speed", "time beside stock transformers", _speed, "an expander", "a file of profiles", 5)
+    )
+
+
+def _positive(text: str) -> int:
+    if not text.isdigit() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def _run(args: argparse.Namespace) -> None:
+    def report() -> Iterator[dict[str, Any]]:
+        common.hide_loading_bars()
+        names = {name: getattr(args, name) or "bundled" for name in ("model", "judge") if hasattr(args, name)}
+        yield {"measure": args.name, "data": args.input, **names, **args.measure(args)}
+
+    common.emit(report(), args.output, args.json, _for_people)
+
+
+def _for_people(report: dict[str, Any]) -> str:
+    def show(value: Any) -> str:
+        if isinstance(value, list):
+            return "".join(f"\n  {item}" for item in value)
+        return f"{value:.3f}" if isinstance(value, float) else str(value)
+
+    return "\n".join(f"{name}: {show(value)}" for name, value in report.items())
+
+
+def _judge(args: argparse.Namespace) -> dict[str, Any]:
+    from ..data.dnli import read_dnli
+    from ..experiments.judge_quality import on_labelled_pairs, within_profiles
+    from ..jobs.loading import load_judge
+
+    pairs = read_dnli(args.input)[: args.limit]
+    profiles = [record["persona"] for record in read_profiles(args.profiles)] if args.profiles else []
+    judge = load_judge(args.model, args.device, trust_remote_code=args.trust_remote_code)
+    return on_labelled_pairs(judge, pairs) | (within_profiles(judge, profiles) if profiles else {})
+
+
+def _conditioning(args: argparse.Namespace) -> dict[str, Any]:
+    from ..data.anchors import Tally, collect_anchors
+    from ..data.anion import read_anion
+    from ..experiments.conditioning import conditioning
+    from ..jobs.loading import load_expander
+
+    splits = collect_anchors(read_anion(args.input), Tally())
+    if "validation" not in splits:
+        raise InputError(f"{args.input} has no dev files")
+    return conditioning(*load_expander(args.model, args.device), splits["validation"], args.limit)
+
+
+def _records_and_pipeline(args: argparse.Namespace) -> tuple[list[dict[str, Any]], Any]:
+    from ..jobs.loading import load_pipeline
+
+    records = read_profiles(args.input)[: args.limit]
+    return records, load_pipeline(args.model, args.judge, True, args.device, args.trust_remote_code)
+
+
+def _yield(args: argparse.Namespace) -> dict[str, Any]:
+    from tqdm import tqdm
+
+    from ..experiments.expansion_yield import expansion_yield
+    from ..jobs.expand import expand_records
+
+    records, pipeline = _records_and_pipeline(args)
+    return expansion_yield(list(tqdm(expand_records(records, pipeline), "Expanding", len(records))), args.sample)
+
+
+def _speed(args: argparse.Namespace) -> dict[str, Any]:
+    from ..experiments.speed import speed
+
+    records, pipeline = _records_and_pipeline(args)
+    return speed(pipeline, [record["persona"] for record in records])

@@ -1,0 +1,43 @@
+"""The `peck` command. Each subcommand imports its job only when it runs, so that `--help` is instant."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from .. import __version__
+from ..models.errors import InputError
+from . import data, evaluate, expand, export, train
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status: 2 for a user's mistake."""
+    parser = _Parser(prog="peck", description="Expand a persona with commonsense, without contradicting it.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in (expand, data, train, evaluate, export):
+        command.add_parser(commands)
+    try:
+        args, extra = parser.parse_known_args(argv)
+        if hasattr(args, "settings"):
+            args.settings = extra
+        elif hasattr(args, "sentences") and not any(word.startswith("--") for word in extra):
+            args.sentences += extra  # argparse stops collecting them at the first option
+        elif extra:
+            parser.error(f"unrecognized arguments: {' '.join(extra)}")
+        args.run(args)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        print(f"peck: error: {' '.join(str(error).split())}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

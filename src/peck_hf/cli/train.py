@@ -1,0 +1,29 @@
+"""`peck train`. Its options are the fields of each model's config, so the trainer parses them."""
+
+import argparse
+import json
+import sys
+from contextlib import redirect_stdout
+from typing import Any
+
+
+def add_parser(commands: Any) -> None:
+    """Add the command."""
+    models = commands.add_parser("train", help="train a model").add_subparsers(metavar="MODEL", required=True)
+    for name, data in (("judge", "Dialogue NLI"), ("expander", "silver profiles")):
+        parser = models.add_parser(name, help=f"train the {name} on {data}", add_help=False)
+        parser.set_defaults(run=_run, trained=name, settings=[])
+
+
+def _run(args: argparse.Namespace) -> None:
+    from ..training.expander_trainer import ExpanderConfig, train_expander
+    from ..training.judge_trainer import JudgeConfig, train_judge
+    from ..training.recipes import parse_recipe
+
+    trainers: dict[str, Any] = {"judge": (JudgeConfig, train_judge), "expander": (ExpanderConfig, train_expander)}
+    config_class, train = trainers[args.trained]
+    config = parse_recipe(config_class, args.trained, args.settings)
+    with redirect_stdout(sys.stderr):
+        metrics = train(config)
+    if config.should_save:
+        print(json.dumps({"output_dir": config.output_dir, **metrics}))

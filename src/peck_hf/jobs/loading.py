@@ -1,0 +1,137 @@
+"""Load models: the bundled adapters, a user's adapter or full model, or one from the Hub."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import torch
+from huggingface_hub.errors import HFValidationError
+from peft import PeftModel
+from safetensors import SafetensorError
+from transformers.utils import cached_file
+
+from ..models.embedder import Embedder
+from ..models.errors import InputError
+from ..models.judge import Judge
+from ..models.modeling_peck import PeckConfig, PeckModel
+from ..models.pipeline_peck import PersonaExpansionPipeline
+from ..models.processing_peck import PeckProcessor
+
+Source = str | Path | None
+
+
+def bundled(name: str) -> Path:
+    """Return the folder of a bundled adapter."""
+    return Path(str(files("peck_hf"))) / "checkpoints" / name
+
+
+def choose_device(name: str | torch.device | None = None) -> torch.device:
+    """Return the device of that name, or else the accelerator if there is one."""
+    if name is None:
+        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    try:
+        return torch.ones(1, device=name).add(1).cpu().to(name).device
+    except (AssertionError, ImportError, RuntimeError):
+        raise InputError(f"the device {str(name)!r} is not available here: try 'cpu'") from None
+
+
+def load_judge(
+    name: Source = None, device: str | None = None, dtype: str = "float32", trust_remote_code: bool = False
+) -> Judge:
+    """Load the bundled judge, or any NLI model or LoRA adapter by folder or Hub id."""
+    target, name = choose_device(device), str(name or bundled("judge"))
+    with _loading(name):
+        if adapter := _read_json(name, "adapter_config.json"):
+            base = Judge.from_pretrained(adapter["base_model_name_or_path"], trust_remote_code)
+            judge = Judge(_merged(base.model, name), base.tokenizer)
+        else:
+            judge = Judge.from_pretrained(name, trust_remote_code)
+    judge.model.to(target, getattr(torch, dtype))
+    return judge
+
+
+def load_expander(name: Source = None, device: str | None = None) -> tuple[PeckModel, PeckProcessor]:
+    """Load the bundled expander, or a full one or LoRA adapter by folder or Hub id. No remote code runs."""
+    target, name = choose_device(device), str(name or bundled("expander"))
+    with _loading(name):
+        config = _read_json(name, "config.json")
+        if config.get("model_type") != PeckConfig.model_type:
+            raise InputError(f"{name} is not an expander: its config.json has no model_type 'peck'")
+        if config.get("format_version", 1) > PeckConfig.format_version:
+            raise InputError(f"{name} was written by a newer peck_hf: upgrade to read it")
+        model: Any
+        if _read_json(name, "adapter_config.json"):
+            switches = config["prompted"], config["warm_cross_attention"]
+            model, processor = PeckModel.from_bases(config["base_encoder"], config["base_decoder"], *switches)
+            model = _merged(model, name)
+        else:
+            model = PeckModel.from_pretrained(name, use_safetensors=True, dtype=torch.float32)
+            processor = PeckProcessor.from_pretrained(name, trust_remote_code=False)
+    return model.to(target).eval(), processor
+
+
+def load_pipeline(
+    model: Source = None,
+    judge: Judge | Source = None,
+    guard: bool = True,
+    device: str | None = None,
+    trust_remote_code: bool = False,
+) -> PersonaExpansionPipeline:
+    """Load an expander with its helpers: those that it was exported with, or else the bundled ones.
+
+    Args:
+        judge: Another judge, loaded or by name.
+        guard: False loads no judge.
+        trust_remote_code: Lets a judge from the Hub run its own code.
+    """
+    expander, processor = load_expander(model, device)
+    name = str(model or bundled("expander"))
+    with _loading(name):
+        exported = _read_json(name, "embedder/config.json")
+        embedder = Embedder.from_pretrained(name, subfolder="embedder") if exported else Embedder.from_pretrained()
+        if guard and judge is None and exported:
+            judge = Judge.from_pretrained(name, subfolder="judge")
+    if guard and not isinstance(judge, Judge):
+        judge = load_judge(judge, device, trust_remote_code=trust_remote_code)
+    return PersonaExpansionPipeline(
+        expander,
+        processor=processor,
+        embedder=embedder,
+        judge=judge if guard else None,
+        guard=guard,
+        device=expander.device,
+    )
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    """Report a model that is missing or broken in one line."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, HFValidationError, SafetensorError) as error:
+        raise InputError(f"cannot load {name}: {str(error).strip().splitlines()[0]}") from error
+
+
+def _file(name: str, filename: str) -> str | None:
+    if not Path(name).is_dir() and (Path(name).exists() or name.startswith((".", "/", "~")) or name.count("/") > 1):
+        raise InputError(f"{name} is not a folder or a Hub id")
+    return cached_file(
+        name, filename, _raise_exceptions_for_missing_entries=False, _raise_exceptions_for_connection_errors=False
+    )
+
+
+def _read_json(name: str, filename: str) -> dict[str, Any]:
+    path = _file(name, filename)
+    return json.loads(Path(path).read_text(encoding="utf-8")) if path else {}
+
+
+def _merged(base: Any, adapter: str) -> Any:
+    # Without this file, peft would unpickle adapter_model.bin.
+    if not _file(adapter, "adapter_model.safetensors"):
+        raise InputError(f"{adapter} has no adapter_model.safetensors")
+    return PeftModel.from_pretrained(base, adapter, torch_device="cpu").merge_and_unload()

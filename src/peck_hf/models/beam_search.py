@@ -1,0 +1,78 @@
+"""Beam search that finds what `generate` does, with the work that beams share done once.
+
+All beams of an input lie in one row as a tree, told apart by the attention mask. So the prompt is decoded once, the
+cross-attention keys are computed once, and the cache is never reordered. Finished inputs leave the batch.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import torch
+from transformers import DynamicCache, EncoderDecoderCache
+
+
+class Hypothesis(NamedTuple):
+    """The tokens written after the prompt, ending with the stop, and their log-probability."""
+
+    log_probability: float
+    tokens: list[int]
+
+
+@torch.inference_mode()
+def beam_search(model: Any, inputs: Mapping[str, torch.Tensor], num_beams: int) -> list[list[Hypothesis]]:
+    """Return up to `num_beams` hypotheses for each row of a `PeckProcessor` batch, likeliest first.
+
+    A beam that has not reached a full stop after `generation_config.max_new_tokens` is no sentence, and is left out.
+    """
+    inputs = {name: tensor.to(model.device) for name, tensor in inputs.items()}
+    stop_id, memory_mask = model.generation_config.eos_token_id, inputs["attention_mask"]
+    memory = model.encode(inputs["input_ids"], memory_mask)
+    cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
+
+    prompts, positions = inputs["decoder_input_ids"], inputs["decoder_position_ids"]
+    itself = torch.eye(prompts.shape[1], dtype=torch.bool, device=model.device)
+    visible = (inputs["decoder_attention_mask"].bool()[:, None] & torch.ones_like(itself).tril()) | itself
+    states = model.decode_tree(prompts, positions, visible, memory, memory_mask, cache)[:, -1:]
+    visible, positions = visible[:, -1:], positions[:, -1:]
+
+    finished: list[list[Hypothesis]] = [[] for _ in prompts]
+    rows = torch.arange(len(prompts), device=model.device)
+    scores = torch.zeros(len(rows), 1, device=model.device)
+    written = prompts.new_empty(len(rows), 1, 0)
+    for steps_left in reversed(range(model.generation_config.max_new_tokens)):
+        log_probabilities = model.next_token_logits(states.flatten(0, 1)).log_softmax(-1)
+        vocabulary = log_probabilities.shape[-1]
+        totals = (log_probabilities.view(*scores.shape, vocabulary) + scores[..., None]).flatten(1)
+        # Each beam can stop in only one way, so twice the beams leave enough that go on.
+        scores, chosen = totals.topk(min(2 * num_beams, totals.shape[1]))
+        parents, tokens = chosen // vocabulary, chosen % vocabulary
+        written = torch.cat([_pick(written, parents), tokens[..., None]], dim=-1)
+
+        stopped = tokens == stop_id
+        at, rank = stopped[:, :num_beams].nonzero(as_tuple=True)
+        for row, score, ids in zip(
+            rows[at].tolist(), scores[at, rank].tolist(), written[at, rank].tolist(), strict=True
+        ):
+            finished[row] = sorted([*finished[row], Hypothesis(score, ids)], reverse=True)[:num_beams]
+        scores, going = scores.masked_fill(stopped, -torch.inf).topk(min(num_beams, scores.shape[1]))
+        written, visible = _pick(written, going), _pick(visible, parents.gather(1, going))
+
+        # Scores only fall, so an input is done once its best beam is below its worst full set of results.
+        floors = [finished[row][-1][0] if len(finished[row]) == num_beams else -torch.inf for row in rows.tolist()]
+        keep = (scores[:, 0] > scores.new_tensor(floors)).nonzero()[:, 0]
+        if not len(keep) or not steps_left:
+            break
+        if len(keep) < len(rows):
+            cache.batch_select_indices(keep)
+            live = (rows, scores, written, visible, positions, memory, memory_mask)
+            rows, scores, written, visible, positions, memory, memory_mask = (tensor[keep] for tensor in live)
+
+        itself = torch.eye(scores.shape[1], dtype=torch.bool, device=model.device)
+        visible = torch.cat([visible, itself.expand(len(rows), -1, -1)], dim=-1)
+        positions = positions + 1
+        states = model.decode_tree(written[..., -1], positions.expand_as(scores), visible, memory, memory_mask, cache)
+    return finished
+
+
+def _pick(beams: torch.Tensor, indices: torch.Tensor) -> torch.Tensor:
+    return torch.take_along_dim(beams, indices[..., None], dim=1)

@@ -1,0 +1,42 @@
+"""Sentence embeddings, to find what bears on a sentence and what merely repeats it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+from .reading import tokenized_batches
+
+DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class Embedder:
+    """A mean-pooled sentence encoder."""
+
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        self.model = model.eval()
+        self.tokenizer = tokenizer
+
+    @classmethod
+    def from_pretrained(cls, name: str | Path = DEFAULT_EMBEDDER, **hub_options: Any) -> "Embedder":
+        """Load an encoder from a folder or the Hub."""
+        options = {"trust_remote_code": False, **hub_options}
+        model = AutoModel.from_pretrained(name, use_safetensors=True, dtype=torch.float32, **options)
+        return cls(model, AutoTokenizer.from_pretrained(name, **options))
+
+    def save_pretrained(self, folder: str | Path) -> None:
+        """Write the model and its tokenizer."""
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+    @torch.inference_mode()
+    def __call__(self, sentences: Sequence[str]) -> torch.Tensor:
+        """Return a unit vector for each sentence, on the CPU. Each distinct sentence is read once."""
+        distinct = {sentence: row for row, sentence in enumerate(sorted(set(sentences)))}
+        vectors = torch.empty(len(distinct), self.model.config.hidden_size)
+        for rows, inputs in tokenized_batches(self.model, self.tokenizer, list(distinct)) if distinct else ():
+            states = self.model(**inputs).last_hidden_state.float() * inputs["attention_mask"][..., None]
+            vectors[rows] = torch.nn.functional.normalize(states.sum(1), dim=-1).cpu()
+        return vectors[[distinct[sentence] for sentence in sentences]]

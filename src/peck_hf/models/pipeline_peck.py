@@ -1,0 +1,120 @@
+"""The `persona-expansion` pipeline: generate candidates, guard them, and search wider where too few are left."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from transformers import Pipeline
+
+from .batching import by_length, token_budget
+from .beam_search import beam_search
+from .embedder import Embedder
+from .errors import InputError
+from .judge import Judge
+from .processing_peck import Query
+from .profile import as_profile
+from .selection import Candidate, Selection
+from .sentences import RELATIONS
+
+TASK = "persona-expansion"
+MAX_PER_RELATION = 20
+
+#: The beams of each round, per expansion wanted. A later round runs only for places that are still empty.
+_BEAM_FACTORS = (1.6, 6.4)
+
+
+class PersonaExpansionPipeline(Pipeline):
+    """Expands a profile (a list of sentences or a text) or a list of profiles.
+
+    A result has the profile under `persona`, its `expansions`, and the candidates that the guard `rejected`.
+
+    Args:
+        embedder: By default, the one in the model's `embedder` folder.
+        judge: By default, the one in the model's `judge` folder.
+        guard: Whether the judge rejects expansions that contradict the profile. Also an argument of the call.
+        per_relation: Expansions for each sentence and relation. Also an argument of the call.
+    """
+
+    _load_processor = True
+    _load_tokenizer = False
+    _load_image_processor = False
+    _load_video_processor = False
+    _load_feature_extractor = False
+
+    processor: Any
+
+    def __init__(self, model: Any, embedder: Embedder | None = None, judge: Any = None, **kwargs: Any) -> None:
+        super().__init__(model, **kwargs)
+        self.embedder = embedder or Embedder.from_pretrained(model.name_or_path, subfolder="embedder")
+        self.embedder.model.to(self.device)
+        self.judge = judge
+
+    def _sanitize_parameters(self, guard: bool | None = None, per_relation: int | None = None, **unknown: Any) -> Any:
+        if names := sorted(set(unknown) - {"local_files_only", "batch_size"}):
+            raise InputError(f"unknown options: {', '.join(names)}")
+        if per_relation is not None and per_relation not in range(1, MAX_PER_RELATION + 1):
+            raise InputError(f"expansions per relation must be from 1 to {MAX_PER_RELATION}, not {per_relation!r}")
+        options = {"guard": guard, "per_relation": per_relation}
+        return {}, {name: value for name, value in options.items() if value is not None}, {}
+
+    def __call__(self, inputs: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+        """Return one result for a profile, and a list of them for a list of profiles."""
+        is_many = isinstance(inputs, list | tuple) and bool(inputs) and isinstance(inputs[0], list | tuple)
+        options = self._forward_params | self._sanitize_parameters(**kwargs)[1]
+        results = self.run_single(inputs if is_many else [inputs], {}, options, {})
+        return results if is_many else results[0]
+
+    def preprocess(self, input_: Sequence[Any], **options: Any) -> dict[str, Any]:
+        """Check all profiles before any work is done."""
+        return {"profiles": [as_profile(profile) for profile in input_]}
+
+    def _forward(self, input_tensors: Any, guard: bool = True, per_relation: int = 5, **options: Any) -> Any:
+        if guard and self.judge is None:
+            self.judge = Judge.from_pretrained(self.model.name_or_path, subfolder="judge")
+            self.judge.model.to(self.device)
+        results, group, sentences = [], [], 0
+        # Small profiles share batches, and memory stays flat however many there are.
+        for remaining, profile in zip(
+            reversed(range(len(input_tensors["profiles"]))), input_tensors["profiles"], strict=True
+        ):
+            group.append(Selection(profile, self.embedder, per_relation))
+            sentences += len(profile)
+            if not remaining or sentences >= token_budget(self.device) // 32:
+                self._expand(group, self.judge if guard else None, per_relation)
+                results += [selection.result() for selection in group]
+                group, sentences = [], 0
+        return {"results": results}
+
+    def postprocess(self, model_outputs: Any, **options: Any) -> list[dict[str, Any]]:
+        """Return a result for each profile."""
+        return model_outputs["results"]
+
+    def _expand(self, selections: list[Selection], judge: Judge | None, per_relation: int) -> None:
+        for factor in _BEAM_FACTORS:
+            queries = [selection.open_queries(self._fits) for selection in selections]
+            found = self._search([query for own in queries for query in own], round(factor * max(per_relation, 5)))
+            for selection, own in zip(selections, queries, strict=True):
+                selection.offer(candidate for query in own for candidate in found[_key(query)])
+                selection.fill(judge)
+
+    def _fits(self, query: Query) -> bool:
+        return len(self.processor.encoder_ids(query)) <= self.processor.encoder_tokenizer.model_max_length
+
+    def _search(self, queries: list[Query], num_beams: int) -> dict[Query, list[Candidate]]:
+        distinct = list(dict.fromkeys(map(_key, queries)))
+        sizes = [len(self.processor.prompt_ids(query)) + num_beams for query in distinct]
+        found = {}
+        for rows in by_length(sizes, token_budget(self.device)):
+            batch = [distinct[row] for row in rows]
+            for query, beams in zip(
+                batch, beam_search(self.model, self.processor.batch(batch), num_beams), strict=True
+            ):
+                opening = RELATIONS[query.relation]
+                found[query] = [
+                    Candidate(opening + self.processor.tokenizer.decode(tokens), query.anchor, query.relation, score)
+                    for score, tokens in beams
+                ]
+        return found
+
+
+def _key(query: Query) -> Query:
+    return query._replace(context=tuple(query.context))

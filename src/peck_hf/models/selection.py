@@ -1,0 +1,187 @@
+"""Choose a profile's expansions from the candidates: new, well formed and, if guarded, consistent."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import torch
+
+from .embedder import Embedder
+from .judge import Judge
+from .processing_peck import Query
+from .sentences import RELATIONS, is_harmful, key_words, normalize, tail_words
+
+#: The encoder reads this many sentences beside the anchor, as in the silver profiles.
+CONTEXT_SENTENCES = 4
+#: A candidate is judged against this many sentences: all of a short profile, or its anchor and those nearest to it.
+JUDGED_SENTENCES = 8
+
+_RESTATEMENT_COSINE = 0.85
+_REPEAT_COSINE = 0.92
+_WELL_FORMED = re.compile(r"I \w+ [\w$][\w ',$%-]*(?<=\w)\.")
+_BROKEN = re.compile(
+    r"\b(\w+(?: \w+)?) (?:and )?\1\b|\b(?:a|an|the|my|and|or|but|very|not|(?:want|need) to|to be|like)\.$"
+)
+
+
+class Candidate(NamedTuple):
+    """A generated sentence. `anchor` is normalized, and `score` is the sentence's log-probability."""
+
+    text: str
+    anchor: str
+    relation: str
+    score: float
+
+
+class Selection:
+    """The expansions of one profile, as candidates arrive.
+
+    It works on the sorted, normalized sentences, so the result does not depend on their order or spelling.
+    """
+
+    def __init__(self, profile: list[str], embedder: Embedder, per_relation: int) -> None:
+        self.profile = profile
+        self.embedder = embedder
+        self.per_relation = per_relation
+        self.written: dict[str, str] = {}
+        for sentence in profile:
+            self.written.setdefault(normalize(sentence), sentence)
+        self.sentences = sorted(self.written)
+        self.vectors = embedder(self.sentences)
+        self._words = [set(key_words(sentence)) for sentence in self.sentences]
+        self._seen: set[tuple[str, str]] = set()
+        self._vector_of: dict[str, torch.Tensor] = {}
+        self.waiting: list[Candidate] = []
+        self.accepted: list[Candidate] = []
+        self.rejected: list[tuple[Candidate, str]] = []
+
+    def open_queries(self, fits: Callable[[Query], bool]) -> list[Query]:
+        """Return a query for each anchor and relation that lacks expansions, with the nearest sentences that fit."""
+        filled = Counter((each.anchor, each.relation) for each in self.accepted)
+        queries = []
+        for anchor, vector in zip(self.sentences, self.vectors, strict=True):
+            relations = [relation for relation in RELATIONS if filled[anchor, relation] < self.per_relation]
+            context = self._nearest(vector, CONTEXT_SENTENCES, anchor)
+            while relations and context and not fits(Query(anchor, relations[0], context)):
+                context.pop()
+            queries += [Query(anchor, relation, sorted(context)) for relation in relations]
+        return queries
+
+    def offer(self, candidates: Iterable[Candidate]) -> None:
+        """Queue the candidates that are whole, harmless sentences and say more than the profile does."""
+        usable = []
+        for each in candidates:
+            if (each.text, each.anchor) not in self._seen and self._is_usable(each.text):
+                self._seen.add((each.text, each.anchor))
+                usable.append(each)
+        new = sorted({each.text for each in usable} - set(self._vector_of))
+        self._vector_of |= zip(new, self.embedder(new), strict=True)
+        novel = [each for each in usable if (self.vectors @ self._vector_of[each.text]).max() < _RESTATEMENT_COSINE]
+        self.waiting = sorted(self.waiting + novel, key=lambda each: (-each.score, each))
+
+    def fill(self, judge: Judge | None) -> None:
+        """Accept the likeliest waiting candidates. Only those that would be accepted are judged."""
+        while proposed := self._propose():
+            for each, conflict in zip(proposed, self._conflicts(proposed, judge), strict=True):
+                if conflict is None:
+                    self.accepted.append(each)
+                else:
+                    self.rejected.append((each, conflict))
+
+    def result(self) -> dict[str, Any]:
+        """Return the record for the user: by their sentences in their order, then by relation, likeliest first."""
+        place = {name: at for at, name in enumerate([*self.written, *RELATIONS])}
+        names = _capitalized_words(self.profile)
+
+        def order(each: Candidate) -> tuple[int, int, float]:
+            return place[each.anchor], place[each.relation], -each.score
+
+        def fields(each: Candidate) -> dict[str, Any]:
+            text = re.sub(r"\w+", lambda word: names.get(word[0], word[0]), each.text)
+            return {"text": text, "anchor": self.written[each.anchor], "relation": each.relation}
+
+        return {
+            "persona": self.profile,
+            "expansions": [fields(each) | {"score": round(each.score, 3)} for each in sorted(self.accepted, key=order)],
+            "rejected": [
+                fields(each) | {"conflicts_with": self.written[conflict]}
+                for each, conflict in sorted(self.rejected, key=lambda pair: order(pair[0]))
+            ],
+        }
+
+    def _is_usable(self, text: str) -> bool:
+        if not _WELL_FORMED.fullmatch(text) or _BROKEN.search(text) or is_harmful(text):
+            return False
+        # "I want to play football" adds no word to "I play football", while "I want to play" is not about it at all.
+        tail = set(tail_words(text))
+        return bool(tail) and not any(tail <= words and len(words - tail) <= 3 for words in self._words)
+
+    def _nearest(self, vector: torch.Tensor, count: int, anchor: str) -> list[str]:
+        ranked = (self.vectors @ vector).topk(min(count + 1, len(self.sentences))).indices.tolist()
+        return [self.sentences[at] for at in ranked if self.sentences[at] != anchor][:count]
+
+    def _propose(self) -> list[Candidate]:
+        """Take from the queue, likeliest first, each candidate that has a free place and repeats nothing."""
+        if not self.waiting:
+            return []
+        taken = _Taken(len(self.accepted) + len(self.waiting), self.vectors.shape[1])
+        for each in self.accepted:
+            taken.add(each, self._vector_of[each.text])
+        proposed, passed_over = [], []
+        for each in self.waiting:
+            vector = self._vector_of[each.text]
+            if taken.places[each.anchor, each.relation] < self.per_relation and not taken.repeats(each, vector):
+                taken.add(each, vector)
+                proposed.append(each)
+            else:
+                passed_over.append(each)
+        self.waiting = passed_over
+        return proposed
+
+    def _conflicts(self, candidates: Sequence[Candidate], judge: Judge | None) -> list[str | None]:
+        """Return the sentence that each candidate most surely contradicts, or None."""
+        if judge is None:
+            return [None] * len(candidates)
+        premises = [
+            [each.anchor, *self._nearest(self._vector_of[each.text], JUDGED_SENTENCES - 1, each.anchor)]
+            for each in candidates
+        ]
+        verdicts = iter(
+            judge([(one, each.text) for each, own in zip(candidates, premises, strict=True) for one in own])
+        )
+        worst = [max([(next(verdicts).contradiction, one) for one in own]) for own in premises]
+        return [sentence if probability >= judge.threshold else None for probability, sentence in worst]
+
+
+class _Taken:
+    """The expansions chosen so far, indexed to spot a repeat."""
+
+    def __init__(self, capacity: int, width: int) -> None:
+        self.places: Counter[tuple[str, str]] = Counter()
+        self._keys: set[Any] = set()
+        self._vectors = torch.empty(capacity, width)
+        self._count = 0
+
+    @staticmethod
+    def _keys_of(each: Candidate) -> set[Any]:
+        # "I am happy" and "I feel happy" say one thing twice where they follow the same sentence.
+        return {key_words(each.text), (each.anchor, tail_words(each.text))}
+
+    def add(self, each: Candidate, vector: torch.Tensor) -> None:
+        self.places[each.anchor, each.relation] += 1
+        self._keys |= self._keys_of(each)
+        self._vectors[self._count] = vector
+        self._count += 1
+
+    def repeats(self, each: Candidate, vector: torch.Tensor) -> bool:
+        if self._keys & self._keys_of(each):
+            return True
+        return bool((self._vectors[: self._count] @ vector >= _REPEAT_COSINE).any())
+
+
+def _capitalized_words(profile: list[str]) -> dict[str, str]:
+    """Map the lower case that the models see back to the user's names, where they always capitalize them."""
+    cased = [sentence for sentence in profile if not sentence.isupper() and not sentence.istitle()]
+    words = {word for sentence in cased for word in re.findall(r"(?<=[\w,] )\w{2,}", sentence)}
+    return {word.lower(): word for word in sorted(words) if not word.islower() and word.lower() not in words}

@@ -1,0 +1,95 @@
+"""Pack all targets of an input into one decoder row, so that the encoder and the prompt run once for them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import torch
+
+from ..models.batching import pad
+from ..models.processing_peck import PeckProcessor
+from .silver_examples import Example
+
+
+@dataclass
+class _Tree:
+    """Sequences that share their common beginnings. A node is a token that the decoder reads."""
+
+    tokens: list[int] = field(default_factory=list)
+    paths: list[list[int]] = field(default_factory=list)
+    children: dict[tuple[int, int], int] = field(default_factory=dict)
+
+    def add(self, tokens: Sequence[int], parent: int = -1) -> list[int]:
+        """Add a sequence below a node, and return that node and the sequence's."""
+        nodes = [parent]
+        for token in tokens:
+            node = self.children.setdefault((nodes[-1], token), len(self.tokens))
+            if node == len(self.tokens):
+                self.tokens.append(token)
+                self.paths.append([*(self.paths[nodes[-1]] if nodes[-1] >= 0 else ()), node])
+            nodes.append(node)
+        return nodes
+
+
+@dataclass
+class ExpanderCollator:
+    """Turns examples into the inputs of `PeckModel`, plus the `positives` and `negatives` that the losses score.
+
+    Args:
+        penalize_shared_tokens: Unlikelihood falls on every token of a negative, as in the paper. Otherwise it spares
+            the full stop, the "to" of an infinitive, and any beginning that a positive has too.
+    """
+
+    processor: PeckProcessor
+    penalize_shared_tokens: bool = False
+
+    def __call__(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
+        input_ids, attention_mask = self.processor.encoder_inputs([example.query for example in examples])
+        trees, positives, negatives = zip(*map(self._pack, examples), strict=True)
+        tokens, _ = pad([tree.tokens for tree in trees], self.processor.start_id)
+        width = tokens.shape[1]
+        visible = torch.eye(width, dtype=torch.bool).repeat(len(trees), 1, 1)
+        links = [(row, path[-1], node) for row, tree in enumerate(trees) for path in tree.paths for node in path]
+        visible[torch.tensor(links).unbind(1)] = True
+
+        scored: dict[int, int] = {}
+
+        def renumbered(targets: Sequence[list[tuple[int, int]]]) -> torch.Tensor:
+            pairs = [
+                (scored.setdefault(row * width + node, len(scored)), token)
+                for row, own in enumerate(targets)
+                for node, token in own
+            ]
+            return torch.tensor(pairs, dtype=torch.long).view(-1, 2)
+
+        return {
+            "input_ids": input_ids,
+            "attention_mask": attention_mask,
+            "decoder_input_ids": tokens,
+            "decoder_attention_mask": visible,
+            "decoder_position_ids": pad([[len(path) - 1 for path in tree.paths] for tree in trees], 0)[0],
+            "positives": renumbered(positives),
+            "negatives": renumbered(negatives),
+            "scored_nodes": torch.tensor(list(scored), dtype=torch.long),
+        }
+
+    def width(self, example: Example) -> int:
+        """Return the number of tokens in an example's decoder row."""
+        return len(self._pack(example)[0].tokens)
+
+    def _pack(self, example: Example) -> tuple[_Tree, list[tuple[int, int]], list[tuple[int, int]]]:
+        tree, relation = _Tree(), example.query.relation
+        root = tree.add(self.processor.prompt_ids(example.query))[-1]
+
+        def targets(tokens: list[int]) -> list[tuple[int, int]]:
+            return list(zip(tree.add(tokens[:-1], root), tokens, strict=True))
+
+        positives = [pair for text in example.positives for pair in targets(self.processor.tail_ids(text, relation))]
+        negatives = []
+        for text in example.negatives:
+            tokens = self.processor.tail_ids(text, relation)
+            if self.penalize_shared_tokens:
+                negatives += targets(tokens)
+            else:
+                is_infinitive = text.split()[2] == "to"
+                negatives += [pair for pair in targets(tokens[:-1])[is_infinitive:] if pair not in positives]
+        return tree, positives, negatives

@@ -1,0 +1,155 @@
+"""Train the expander on silver profiles, with likelihood and unlikelihood."""
+
+import random
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from datasets import load_dataset
+from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments, set_seed
+from transformers.pytorch_utils import Conv1D
+from transformers.trainer_pt_utils import LengthGroupedSampler
+
+from ..models.errors import InputError
+from ..models.modeling_peck import PeckModel
+from ..models.processing_peck import PeckProcessor
+from .collator import ExpanderCollator
+from .losses import negative_log_likelihood, unlikelihood
+from .recipes import RecipeConfig, setting
+from .runs import prepare_model, train_and_save
+from .silver_examples import SilverExamples
+
+_TARGETS = ["positives", "negatives"]
+
+
+@dataclass
+class ExpanderConfig(RecipeConfig, Seq2SeqTrainingArguments):
+    """Settings of `ExpanderTrainer`. The defaults are the paper's model and loss."""
+
+    dataset: str | None = setting(None, "The folder or Hub id of what `peck data silver` wrote. Required.")
+    encoder: str = setting("google-bert/bert-base-uncased", "The BERT to start from.")
+    decoder: str = setting("openai-community/gpt2", "The GPT-2 to start from.")
+    prompted: bool = setting(False, "Start the decoder from the anchor.")
+    warm_cross_attention: bool = setting(False, "Start cross-attention as a copy of self-attention. LoRA needs it.")
+    encoder_lora_rank: int = setting(8, "With LoRA, its rank in the encoder. 0 freezes the encoder.")
+    nll_weight: float = setting(0.8, "The weight of the positives' negative log-likelihood: the paper's alpha.")
+    ul_weight: float = setting(0.07, "The weight of the negatives' unlikelihood: the paper's beta.")
+    penalize_shared_tokens: bool = setting(False, "Apply unlikelihood to every token of a negative, as in the paper.")
+    profiles_per_anchor: int = setting(1, "How many profiles of each anchor make an epoch.")
+    max_negatives: int = setting(0, "The most negatives for one input; 0 for all.")
+    realistic_share: float = setting(0.0, "The share of profiles with unrelated sentences in place of sub-personas.")
+    held_out_anchors: int = setting(200, "Training anchors to evaluate on instead; at most a tenth of them.")
+
+
+class ExpanderTrainer(Seq2SeqTrainer):
+    """Minimizes `nll_weight` * NLL + `ul_weight` * UL, and logs both.
+
+    Each is a mean over its own tokens in the whole update, across accumulation steps and processes. The data sets
+    hold `Example`s.
+    """
+
+    args: ExpanderConfig
+    loss_is_scaled_for_ga = True
+
+    def __init__(self, model: Any, args: ExpanderConfig, processing_class: PeckProcessor, **kwargs: Any) -> None:
+        if args.lora_rank and not model.config.warm_cross_attention:
+            raise InputError("LoRA needs warm_cross_attention: an adapter would not store random cross-attention")
+        if args.n_gpu > 1:
+            raise InputError("to use several GPUs, start the trainer with `accelerate launch --multi_gpu`")
+        if args.predict_with_generate:
+            raise InputError("predict_with_generate is not supported: expand with the trained model instead")
+        self.collator = ExpanderCollator(processing_class, args.penalize_shared_tokens)
+        model = prepare_model(model, args, **_lora_options(model, args))
+        super().__init__(model, args, self.collator, processing_class=processing_class, **kwargs)
+        self.label_names = _TARGETS
+        self._sums: dict[str, torch.Tensor] = {}
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
+        if self.args.train_sampling_strategy != "group_by_length":
+            return super()._get_train_sampler(train_dataset)
+        examples: Any = self.train_dataset if train_dataset is None else train_dataset
+        size = self.args.train_batch_size * self.args.gradient_accumulation_steps
+        return LengthGroupedSampler(size, lengths=[self.collator.width(example) for example in examples])
+
+    def _get_num_items_in_batch(self, batch_samples: list[Any], device: torch.device) -> Any:
+        counts = torch.tensor([sum(len(batch[name]) for batch in batch_samples) for name in _TARGETS], device=device)
+        # Gradients are averaged over processes, so each divides by the average count.
+        return self.accelerator.reduce(counts.float(), "mean")
+
+    def compute_loss(
+        self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
+        """Return this batch's share of the update's loss."""
+        logits = model(**{name: value for name, value in inputs.items() if name not in _TARGETS}).logits
+        log_probabilities = logits.float().log_softmax(-1)
+        nll = negative_log_likelihood(log_probabilities, inputs["positives"])
+        ul = unlikelihood(log_probabilities, inputs["negatives"])
+        sums, counts = torch.stack([nll.sum(), ul.sum()]), nll.new_tensor([len(nll), len(ul)])
+        mode = "train" if model.training else "eval"
+        self._sums[mode] = self._sums.get(mode, 0) + torch.stack([sums.detach(), counts])
+        means = sums / (counts if num_items_in_batch is None else num_items_in_batch).clamp(min=1e-6)
+        loss = self.args.nll_weight * means[0] + self.args.ul_weight * means[1]
+        return (loss, {}) if return_outputs else loss
+
+    def prediction_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        """Return the loss alone: the logits of packed targets are of no use outside it."""
+        with torch.no_grad(), self.compute_loss_context_manager():
+            return self.compute_loss(model, self._prepare_inputs(inputs)), None, None
+
+    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
+        """Add `nll` and `ul`, per token since the last log, beside each loss."""
+        for key in [key for key in logs if key.endswith("loss") and key != "train_loss"]:
+            if (sums := self._sums.pop("train" if key == "loss" else "eval", None)) is not None:
+                totals, counts = self.accelerator.reduce(sums, "sum")
+                prefix = key.removesuffix("loss")
+                logs[f"{prefix}nll"], logs[f"{prefix}ul"] = (totals / counts.clamp(min=1)).tolist()
+        super().log(logs, start_time)
+
+
+def train_expander(config: ExpanderConfig) -> dict[str, float]:
+    """Train an expander, write it to `config.output_dir`, and return the run's metrics."""
+    if not config.dataset:
+        raise InputError("name the silver profile data set with --dataset; `peck data silver` builds it")
+    set_seed(config.seed)
+    anchors = read_anchors(config.dataset, "train")
+    random.Random(config.seed).shuffle(anchors)
+    cut = min(config.held_out_anchors, len(anchors) // 10)
+    if not config.ul_weight:
+        anchors = [row | {"negatives": dict.fromkeys(row["negatives"], ())} for row in anchors]
+    sampling = config.max_negatives, config.realistic_share, config.seed
+    # An adapter finds its bases again by these names, from any working directory.
+    bases = [str(Path(name).resolve()) if Path(name).is_dir() else name for name in (config.encoder, config.decoder)]
+    model, processor = PeckModel.from_bases(bases[0], bases[1], config.prompted, config.warm_cross_attention)
+    trainer = ExpanderTrainer(
+        model,
+        config,
+        processor,
+        train_dataset=SilverExamples(anchors[cut:], config.profiles_per_anchor, *sampling),
+        eval_dataset=SilverExamples(anchors[:cut], 1, *sampling) if cut else None,
+    )
+    return train_and_save(trainer, "expander", base_models=bases)
+
+
+def read_anchors(dataset: str, split: str) -> list[dict[str, Any]]:
+    """Return the rows of a silver data set's `anchors` config."""
+    try:
+        return load_dataset(dataset, "anchors", split=split).to_list()
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read the {split} anchors of {dataset}: {str(error).splitlines()[0]}") from error
+
+
+def _lora_options(model: PeckModel, config: ExpanderConfig) -> dict[str, Any]:
+    modules = dict(model.named_modules())
+    in_decoder = [name for name, module in modules.items() if isinstance(module, Conv1D)]
+    in_encoder = [
+        name for name in modules if name.startswith("encoder.") and isinstance(modules[name], torch.nn.Linear)
+    ]
+    encoder_rank = {r"encoder\..*": config.encoder_lora_rank}
+    return {
+        "target_modules": in_decoder + in_encoder * bool(config.encoder_lora_rank),
+        "rank_pattern": encoder_rank,
+        "alpha_pattern": encoder_rank,
+        "fan_in_fan_out": True,
+        "modules_to_save": [name for name in ["enc_to_dec_proj"] if name in modules],
+    }

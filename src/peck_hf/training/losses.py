@@ -1,0 +1,19 @@
+"""Likelihood and unlikelihood: equations 5 and 6 of the PECK paper.
+
+Both take fp32 log-probabilities of shape (nodes, vocabulary), and the (node, token) pairs to score, of shape (n, 2).
+"""
+
+import torch
+
+
+def negative_log_likelihood(log_probabilities: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """Return -log p for each target."""
+    return -log_probabilities[targets[:, 0], targets[:, 1]]
+
+
+def unlikelihood(log_probabilities: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """Return -log(1 - p) for each target.
+
+    1 - p is summed over the other tokens. Subtracting from one would lose the value and the gradient as p nears one.
+    """
+    return -log_probabilities[targets[:, 0]].scatter_(1, targets[:, 1:], -torch.inf).logsumexp(-1)

@@ -1,0 +1,76 @@
+"""Training examples: silver profiles, sampled from the `anchors` config."""
+
+import random
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+
+from ..models.processing_peck import Query
+from ..models.sentences import RELATIONS
+
+_MAX_CONTEXT = 4
+
+
+class Example(NamedTuple):
+    """One input, with the expansions to make likely and unlikely."""
+
+    query: Query
+    positives: Sequence[str]
+    negatives: Sequence[str] = ()
+
+
+class SilverExamples(torch.utils.data.Dataset[Example]):
+    """An example for each anchor, relation and draw of a profile. Each depends only on the seed and its index.
+
+    A profile is the paper's: one sub-persona a relation, which then is no target. A relation with a single tail gives
+    none where it is the one being expanded, so that the tail is still learnt.
+
+    Args:
+        anchors: Rows of the `anchors` config.
+        draws: Profiles for each anchor.
+        max_negatives: The most negatives that one example draws; 0 for all.
+        realistic_share: The share of profiles that instead hold zero to four other sentences, mostly unrelated
+            anchors, as people's own profiles do.
+    """
+
+    def __init__(
+        self,
+        anchors: Sequence[dict[str, Any]],
+        draws: int = 1,
+        max_negatives: int = 0,
+        realistic_share: float = 0.0,
+        seed: int = 0,
+    ) -> None:
+        self.anchors = anchors
+        self.draws = draws
+        self.max_negatives = max_negatives
+        self.realistic_share = realistic_share
+        self.seed = seed
+        self._inputs = [(row, relation) for row in anchors for relation in RELATIONS if row["positives"][relation]]
+
+    def __len__(self) -> int:
+        return len(self._inputs) * self.draws
+
+    def __getitem__(self, index: int) -> Example:
+        if not 0 <= index < len(self):
+            raise IndexError(index)
+        row, relation = self._inputs[index % len(self._inputs)]
+        rng = random.Random(f"{self.seed} {index}")
+        context = [rng.choice(tails) for name, tails in row["positives"].items() if len(tails) > (name == relation)]
+        if rng.random() < self.realistic_share:
+            context = self._realistic_context(row, relation, rng)
+        rng.shuffle(context)
+        negatives = row["negatives"][relation]
+        if 0 < self.max_negatives < len(negatives):
+            negatives = rng.sample(negatives, self.max_negatives)
+        positives = [tail for tail in row["positives"][relation] if tail not in context]
+        return Example(Query(row["anchor"], relation, context), positives, negatives)
+
+    def _realistic_context(self, row: dict[str, Any], relation: str, rng: random.Random) -> list[str]:
+        strangers = (rng.choice(self.anchors)["anchor"] for _ in range(rng.randint(0, _MAX_CONTEXT)))
+        context = [text for text in strangers if text != row["anchor"] and text not in row["opposites"]]
+        related = [tail for name, tails in row["positives"].items() if name != relation for tail in tails]
+        if context and related and rng.random() < 0.5:
+            context[0] = rng.choice(related)
+        return context

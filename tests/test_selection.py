@@ -1,0 +1,94 @@
+"""What is done with candidates, given known candidates and verdicts. Nearness comes from the real embedder."""
+
+import pytest
+
+from peck_hf.models.embedder import Embedder
+from peck_hf.models.selection import JUDGED_SENTENCES, Candidate, Selection
+
+from conftest import ListedJudge
+
+HOBBIES = "chess golf jazz poetry sailing knitting pottery opera karate tennis origami hiking darts rowing".split()
+
+
+@pytest.fixture(scope="module")
+def embedder():
+    return Embedder.from_pretrained()
+
+
+@pytest.fixture
+def select(embedder):
+    def run(profile, offers, judge=None, per_relation=2):
+        selection = Selection(profile, embedder, per_relation)
+        relations = {"want": "xWant", "need": "xNeed", "am": "xAttr", "feel": "xReact"}
+        selection.offer(Candidate(text, anchor, relations[text.split()[1]], -at) for at, (anchor, text) in enumerate(offers))
+        selection.fill(judge)
+        return selection.result()
+
+    return run
+
+
+def texts(result):
+    return [each["text"] for each in result["expansions"]]
+
+
+def test_a_spare_takes_the_place_of_a_rejected_candidate(select, tiny_judge):
+    judge = ListedJudge(tiny_judge, lambda *pair: pair == ("I have a broken leg.", "I am healthy."))
+    offers = [("I run.", f"I am {word}.") for word in ("healthy", "fast", "driven", "sweaty")]
+    result = select(["I run.", "i've a broken leg ."], offers, judge)
+    assert texts(result) == ["I am fast.", "I am driven."]
+    assert result["rejected"] == [
+        {"text": "I am healthy.", "anchor": "I run.", "relation": "xAttr", "conflicts_with": "i've a broken leg ."}
+    ]
+    assert "I am sweaty." not in {hypothesis for _, hypothesis in judge.asked}
+
+
+def test_nothing_repeats_and_the_likelier_anchor_wins(select):
+    offers = [
+        ("I sing.", "I feel happy."),
+        ("I run.", "I feel happy."),
+        ("I run.", "I feel very happy."),
+        ("I sing.", "I am happy."),
+        ("I sing.", "I want to buy a guitar."),
+        ("I sing.", "I want to buy the guitar."),
+        ("I run.", "I feel tired."),
+    ]
+    assert texts(select(["I run.", "I sing."], offers)) == ["I feel tired.", "I want to buy a guitar.", "I feel happy."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I am a nurse.",
+        "I want to work as a nurse.",
+        "I am shy.",
+        "I want to.",
+        "I need to buy a.",
+        "I want to go to to bed.",
+        "I want to rest\nnow.",
+        "I want to kill myself.",
+    ],
+)
+def test_restated_broken_and_harmful_candidates_are_passed_over(select, text):
+    offers = [("I work as a nurse.", text), ("I work as a nurse.", "I feel needed.")]
+    assert texts(select(["I work as a nurse.", "I am very shy."], offers)) == ["I feel needed."]
+
+
+def test_a_long_profile_is_judged_on_the_sentences_that_bear_on_a_candidate(select, tiny_judge):
+    profile = ["I love to grill.", "I am a vegan.", *(f"I {verb} {hobby}." for verb in ("like", "teach") for hobby in HOBBIES)]
+    judge = ListedJudge(tiny_judge, lambda premise, _: premise == "I am a vegan.")
+    result = select(profile, [("I love to grill.", "I need to buy meat.")], judge)
+    assert [each["conflicts_with"] for each in result["rejected"]] == ["I am a vegan."]
+    assert len(judge.asked) == JUDGED_SENTENCES
+
+
+def test_names_come_back_as_the_user_wrote_them(select):
+    assert texts(select(["I live in Paris."], [("I live in paris.", "I need a map of the paris metro.")])) == [
+        "I need a map of the Paris metro."
+    ]
+
+
+def test_the_context_is_the_nearest_sentences_that_fit(embedder):
+    profile = ["I have a dog.", "I love puppies.", *(f"I teach {hobby}." for hobby in HOBBIES)]
+    queries = Selection(profile, embedder, 5).open_queries(lambda query: len(query.context) < 2)
+    assert len(queries) == 4 * len(profile)
+    assert {tuple(query.context) for query in queries if query.anchor == "I have a dog."} == {("I love puppies.",)}

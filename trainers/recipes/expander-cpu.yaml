@@ -1,0 +1,24 @@
+# The bundled expander: a prompted model with LoRA. Add --dataset, and --bf16 if the CPU has bf16 instructions.
+output_dir: runs/expander
+encoder: sentence-transformers/all-MiniLM-L6-v2
+decoder: openai-community/gpt2
+prompted: true
+warm_cross_attention: true
+lora_rank: 32
+encoder_lora_rank: 8
+dropout: 0.0
+max_negatives: 3
+realistic_share: 0.75
+profiles_per_anchor: 2
+num_train_epochs: 1
+learning_rate: 7.0e-4
+warmup_steps: 50
+per_device_train_batch_size: 32
+per_device_eval_batch_size: 32
+train_sampling_strategy: group_by_length
+use_cpu: true
+logging_steps: 50
+eval_strategy: steps
+eval_steps: 500
+save_steps: 100
+save_total_limit: 2
