@@ -67,7 +67,7 @@ def test_unlikelihood_has_a_value_and_a_gradient_when_the_negative_is_certain(dt
 @pytest.mark.parametrize("prompted", [True, False])
 def test_the_loss_equals_a_hand_computation(make_trainer, prompted):
     trainer = make_trainer(prompted=prompted, penalize_shared_tokens=True)
-    parts = trainer.model, trainer.processing_class
+    parts = trainer.model, trainer.processor
     positive = [p for one in EXAMPLES for text in one.positives for p in token_probabilities(*parts, one.query, text)]
     negative = [p for one in EXAMPLES for text in one.negatives for p in token_probabilities(*parts, one.query, text)]
     nll = -sum(map(math.log, positive)) / len(positive)
@@ -125,7 +125,7 @@ def test_unlikelihood_lowers_a_negatives_probability(make_trainer):
     def probability(ul_weight):
         trainer = make_trainer(examples, ul_weight=ul_weight, max_steps=15, learning_rate=3e-3)
         trainer.train()
-        return math.prod(token_probabilities(trainer.model.eval(), trainer.processing_class, examples[0].query, "I am lazy."))
+        return math.prod(token_probabilities(trainer.model.eval(), trainer.processor, examples[0].query, "I am lazy."))
 
     assert probability(5.0) < 0.8 * probability(0.0)
 
@@ -136,7 +136,7 @@ def test_a_prompted_model_learns_from_what_only_the_encoder_sees(make_trainer):
     trainer = make_trainer(examples, lora_rank=8, max_steps=120, learning_rate=1e-2)
     trainer.train()
     swapped = [one._replace(positives=other.positives) for one, other in zip(examples, examples[::-1], strict=True)]
-    right, wrong = (loss_per_tail(trainer.model.eval(), trainer.processing_class, rows) for rows in (examples, swapped))
+    right, wrong = (loss_per_tail(trainer.model.eval(), trainer.processor, rows) for rows in (examples, swapped))
     assert wrong > right + 1
 
 
@@ -201,9 +201,9 @@ def test_a_saved_adapter_loads_to_the_trained_model(make_trainer, tmp_path):
     from peck_hf.training.runs import train_and_save
 
     trainer = make_trainer(lora_rank=4, max_steps=5, learning_rate=1e-2)
-    untrained = loss_per_tail(trainer.model, trainer.processing_class, EXAMPLES)
+    untrained = loss_per_tail(trainer.model, trainer.processor, EXAMPLES)
     train_and_save(trainer, "expander", base_models=["a", "b"])
-    trained = loss_per_tail(trainer.model.eval(), trainer.processing_class, EXAMPLES)
+    trained = loss_per_tail(trainer.model.eval(), trainer.processor, EXAMPLES)
     assert trained < untrained - 1
     assert loss_per_tail(*load_expander(tmp_path), EXAMPLES) == pytest.approx(trained, abs=0.02)
     assert {tensor.dtype for tensor in load_file(tmp_path / "adapter_model.safetensors").values()} == {torch.float16}

@@ -7,6 +7,7 @@ warm_cross_attention: true
 lora_rank: 32
 encoder_lora_rank: 8
 dropout: 0.0
+attention: eager
 max_negatives: 3
 realistic_share: 0.75
 profiles_per_anchor: 2

@@ -13,6 +13,7 @@ from peft import PeftModel
 from safetensors import SafetensorError
 from transformers.utils import cached_file
 
+from ..adapters import quiet_about_layouts
 from ..models.embedder import Embedder
 from ..models.errors import InputError
 from ..models.judge import Judge
@@ -134,4 +135,5 @@ def _merged(base: Any, adapter: str) -> Any:
     # Without this file, peft would unpickle adapter_model.bin.
     if not _file(adapter, "adapter_model.safetensors"):
         raise InputError(f"{adapter} has no adapter_model.safetensors")
-    return PeftModel.from_pretrained(base, adapter, torch_device="cpu").merge_and_unload()
+    with quiet_about_layouts():
+        return PeftModel.from_pretrained(base, adapter, torch_device="cpu").merge_and_unload()

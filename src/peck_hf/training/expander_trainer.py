@@ -17,7 +17,7 @@ from ..models.processing_peck import PeckProcessor
 from .collator import ExpanderCollator
 from .losses import negative_log_likelihood, unlikelihood
 from .recipes import RecipeConfig, setting
-from .runs import prepare_model, train_and_save
+from .runs import prepare_model, skip_evaluation, train_and_save
 from .silver_examples import SilverExamples
 
 _TARGETS = ["positives", "negatives"]
@@ -61,7 +61,9 @@ class ExpanderTrainer(Seq2SeqTrainer):
             raise InputError("predict_with_generate is not supported: expand with the trained model instead")
         self.collator = ExpanderCollator(processing_class, args.penalize_shared_tokens)
         model = prepare_model(model, args, **_lora_options(model, args))
-        super().__init__(model, args, self.collator, processing_class=processing_class, **kwargs)
+        # Given the processor, the trainer would replace the model's end token, a full stop, with the tokenizer's.
+        super().__init__(model, args, self.collator, **kwargs)
+        self.processor = processing_class
         self.label_names = _TARGETS
         self._sums: dict[str, torch.Tensor] = {}
 
@@ -71,6 +73,14 @@ class ExpanderTrainer(Seq2SeqTrainer):
         examples: Any = self.train_dataset if train_dataset is None else train_dataset
         size = self.args.train_batch_size * self.args.gradient_accumulation_steps
         return LengthGroupedSampler(size, lengths=[self.collator.width(example) for example in examples])
+
+    def _get_eval_sampler(self, eval_dataset: Any) -> Any:
+        return torch.utils.data.SequentialSampler(eval_dataset)
+
+    def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
+        super()._save(output_dir, state_dict)
+        if self.args.should_save:
+            self.processor.save_pretrained(output_dir or str(self.args.output_dir))
 
     def _get_num_items_in_batch(self, batch_samples: list[Any], device: torch.device) -> Any:
         counts = torch.tensor([sum(len(batch[name]) for batch in batch_samples) for name in _TARGETS], device=device)
@@ -115,6 +125,8 @@ def train_expander(config: ExpanderConfig) -> dict[str, float]:
     anchors = read_anchors(config.dataset, "train")
     random.Random(config.seed).shuffle(anchors)
     cut = min(config.held_out_anchors, len(anchors) // 10)
+    if not cut:
+        skip_evaluation(config)
     if not config.ul_weight:
         anchors = [row | {"negatives": dict.fromkeys(row["negatives"], ())} for row in anchors]
     sampling = config.max_negatives, config.realistic_share, config.seed

@@ -18,7 +18,7 @@ from ..models.judge import Judge, Verdict, label_ids
 from ..models.sentences import normalize
 from .judge_pairs import commonsense_pairs, profile_pairs, unrelated_pairs
 from .recipes import RecipeConfig, setting
-from .runs import prepare_model, train_and_save
+from .runs import prepare_model, skip_evaluation, train_and_save
 
 
 @dataclass
@@ -48,6 +48,8 @@ class JudgeTrainer(Trainer):
         random.Random(config.seed).shuffle(pairs)
         dataset = _tokenized(list(dict.fromkeys(pairs)), base)
         cut = int(len(dataset) * config.held_out_share)
+        if not cut:
+            skip_evaluation(config)
         linear = [name for name, module in base.model.named_modules() if isinstance(module, torch.nn.Linear)]
         super().__init__(
             model=prepare_model(base.model, config, target_modules=linear),

@@ -24,6 +24,7 @@ class RecipeConfig(TrainingArguments):
 
     lora_rank: int = setting(0, "Rank of the LoRA adapter. 0 trains all weights.")
     dropout: float | None = setting(None, "Replaces the base models' dropout. On a CPU, 0 is much faster.")
+    attention: str | None = setting(None, "The attention implementation. On a CPU, 'eager' trains faster.")
     remove_unused_columns: bool = setting(False, "The collators need every column.")
 
 

@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 from transformers import Trainer
 from transformers.pytorch_utils import Conv1D
 
+from ..adapters import quiet_about_layouts
 from ..cards import write_card
 from ..models.errors import InputError
 from .recipes import RecipeConfig
@@ -22,14 +23,17 @@ _FREE_SETTINGS = ("logging_", "save_", "eval_", "dataloader_", "report_", "disab
 
 
 def prepare_model(model: Any, config: RecipeConfig, **lora_options: Any) -> Any:
-    """Apply a config's dropout and LoRA settings to a model."""
+    """Apply a config's attention, dropout and LoRA settings to a model."""
+    if config.attention:
+        model.set_attn_implementation(config.attention)
     if config.dropout is not None:
         for module in model.modules():
             if isinstance(module, torch.nn.Dropout):
                 module.p = config.dropout
     if not config.lora_rank:
         return model
-    model = get_peft_model(model, LoraConfig(r=config.lora_rank, lora_alpha=config.lora_rank, **lora_options))
+    with quiet_about_layouts():
+        model = get_peft_model(model, LoraConfig(r=config.lora_rank, lora_alpha=config.lora_rank, **lora_options))
     if config.bf16:
         # Autocast would convert these frozen weights, and LoRA their inputs, anew at every step.
         for module in model.modules():
@@ -37,6 +41,11 @@ def prepare_model(model: Any, config: RecipeConfig, **lora_options: Any) -> Any:
                 module.base_layer.to(torch.bfloat16)
                 module.cast_input_dtype_enabled = False
     return model
+
+
+def skip_evaluation(config: RecipeConfig) -> None:
+    """Turn off what needs held-out data, where there is too little to hold any out."""
+    config.eval_strategy, config.load_best_model_at_end = "no", False
 
 
 def train_and_save(trainer: Trainer, card: str, **card_values: Any) -> dict[str, float]:
