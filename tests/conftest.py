@@ -63,7 +63,9 @@ def write_anion(folder, events=EVENTS):
             with (folder / kind / f"{kind}_{split}.csv").open("w", newline="") as file:
                 writer = csv.writer(file)
                 writer.writerow(["event", "original", *RELATIONS])
-                writer.writerows([event, original, *map(json.dumps, tails)] for event, original, *tails in kinds.get(kind, []))
+                writer.writerows(
+                    [event, original, *map(json.dumps, tails)] for event, original, *tails in kinds.get(kind, [])
+                )
     return folder
 
 

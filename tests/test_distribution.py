@@ -41,7 +41,9 @@ def exported(tmp_path_factory):
 def test_an_export_and_its_cards_examples_work_without_the_package(exported, tmp_path):
     command = [sys.executable, "-c", WITHOUT_THE_PACKAGE, str(exported), json.dumps(PROFILE)]
     environment = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"}
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    done = subprocess.run(
+        command, cwd=tmp_path, env=environment, capture_output=True, text=True, stdin=subprocess.DEVNULL
+    )
     assert done.returncode == 0, done.stderr
     model, processor = peck_hf.load_expander()
     assert json.loads(done.stdout.splitlines()[-1]) == {
@@ -92,7 +94,9 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
 
     def run(*arguments):
         environment = os.environ | {"PYTHONPATH": str(site)}
-        return subprocess.run([sys.executable, *arguments], cwd=tmp_path, env=environment, check=True, capture_output=True, text=True).stdout
+        return subprocess.run(
+            [sys.executable, *arguments], cwd=tmp_path, env=environment, check=True, capture_output=True, text=True
+        ).stdout
 
     assert run("-c", "import peck_hf; print(peck_hf.__file__)").startswith(str(site))
     assert len(json.loads(run(site / "bin/peck", "expand", "I love hiking.", "--json"))["expansions"]) == 20

@@ -17,6 +17,7 @@ from peck_hf.training.collator import ExpanderCollator
 from peck_hf.training.expander_trainer import ExpanderConfig, ExpanderTrainer, read_anchors
 from peck_hf.training.losses import negative_log_likelihood, unlikelihood
 from peck_hf.training.recipes import parse_recipe
+from peck_hf.training.runs import train_and_save
 from peck_hf.training.silver_examples import Example, SilverExamples
 
 ROOT = Path(__file__).parents[1]
@@ -43,7 +44,9 @@ def token_probabilities(model, processor, query, text):
     """The probability of each token of one expansion, by the stock forward pass on that expansion alone."""
     prompt, tail = processor.prompt_ids(query), processor.tail_ids(text, query.relation)
     with torch.no_grad():
-        logits = model(torch.tensor([processor.encoder_ids(query)]), decoder_input_ids=torch.tensor([prompt + tail])).logits
+        logits = model(
+            torch.tensor([processor.encoder_ids(query)]), decoder_input_ids=torch.tensor([prompt + tail])
+        ).logits
     return [logits[0, len(prompt) - 1 + at].softmax(-1)[token].item() for at, token in enumerate(tail)]
 
 
@@ -51,7 +54,9 @@ def test_losses_on_known_probabilities():
     log_probabilities = torch.tensor([[0.5, 0.25, 0.25], [0.1, 0.1, 0.8]]).log()
     targets = torch.tensor([[0, 1], [1, 2], [0, 0]])
     expected = [0.25, 0.8, 0.5]
-    assert negative_log_likelihood(log_probabilities, targets).tolist() == pytest.approx([-math.log(p) for p in expected])
+    assert negative_log_likelihood(log_probabilities, targets).tolist() == pytest.approx(
+        [-math.log(p) for p in expected]
+    )
     assert unlikelihood(log_probabilities, targets).tolist() == pytest.approx([-math.log(1 - p) for p in expected])
 
 
@@ -80,7 +85,9 @@ def test_the_loss_equals_a_hand_computation(make_trainer, prompted):
 
 def test_by_default_unlikelihood_spares_what_positives_share(make_expander):
     _, processor = make_expander()
-    example = Example(Query("I run.", "xWant"), ["I want to walk my dog."], ["I want to walk my puppy.", "I want to rest."])
+    example = Example(
+        Query("I run.", "xWant"), ["I want to walk my dog."], ["I want to walk my puppy.", "I want to rest."]
+    )
     batch = ExpanderCollator(processor)([example])
     assert processor.tokenizer.decode(batch["negatives"][:, 1]) == " puppy rest"
 
@@ -180,7 +187,17 @@ def test_realistic_profiles_hold_other_anchors_but_no_opposite(silver):
 
 def settings(bases, silver, folder, *more):
     models = ["--encoder", bases["bert"], "--decoder", bases["gpt2"], "--dataset", silver, "--output_dir", str(folder)]
-    return [*models, "--use_cpu", "--max_steps", "4", "--per_device_train_batch_size", "4", "--warmup_steps", "0", *more]
+    return [
+        *models,
+        "--use_cpu",
+        "--max_steps",
+        "4",
+        "--per_device_train_batch_size",
+        "4",
+        "--warmup_steps",
+        "0",
+        *more,
+    ]
 
 
 @pytest.mark.parametrize("recipe", ["cpu", "paper"])
@@ -198,11 +215,9 @@ def test_accelerate_launches_each_recipe_and_its_result_loads(bases, silver, tmp
 
 
 def test_a_saved_adapter_loads_to_the_trained_model(make_trainer, tmp_path):
-    from peck_hf.training.runs import train_and_save
-
     trainer = make_trainer(lora_rank=4, max_steps=5, learning_rate=1e-2)
     untrained = loss_per_tail(trainer.model, trainer.processor, EXAMPLES)
-    train_and_save(trainer, "expander", base_models=["a", "b"])
+    train_and_save(trainer, EXAMPLES, "expander", base_models=["a", "b"])
     trained = loss_per_tail(trainer.model.eval(), trainer.processor, EXAMPLES)
     assert trained < untrained - 1
     assert loss_per_tail(*load_expander(tmp_path), EXAMPLES) == pytest.approx(trained, abs=0.02)
@@ -211,7 +226,9 @@ def test_a_saved_adapter_loads_to_the_trained_model(make_trainer, tmp_path):
 
 def test_a_stopped_run_resumes_to_the_same_weights(bases, silver, tmp_path, monkeypatch):
     def run(folder):
-        return main(["train", "expander", *settings(bases, silver, folder, "--save_steps", "2", "--eval_strategy", "no")])
+        return main(
+            ["train", "expander", *settings(bases, silver, folder, "--save_steps", "2", "--eval_strategy", "no")]
+        )
 
     assert run(tmp_path / "whole") == 0
     steps, training_step = [], ExpanderTrainer.training_step
@@ -233,7 +250,13 @@ def test_a_run_with_other_settings_does_not_overwrite_the_first(bases, silver, t
     command = ["train", "expander", *settings(bases, silver, tmp_path / "run", "--eval_strategy", "no")]
     assert main(command) == 0
     assert main([*command, "--ul_weight", "1"]) == 2
-    assert "another ul_weight" in capsys.readouterr().err
+    assert "differs in ul_weight" in capsys.readouterr().err
+
+
+def test_a_run_on_other_data_does_not_pass_off_the_first_as_its_result(make_trainer):
+    train_and_save(make_trainer(max_steps=1), EXAMPLES, "expander", base_models=[])
+    with pytest.raises(InputError, match="differs in training data"):
+        train_and_save(make_trainer(EXAMPLES[1:], max_steps=1), EXAMPLES[1:], "expander", base_models=[])
 
 
 def test_the_paper_recipe_is_the_papers():

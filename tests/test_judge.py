@@ -2,13 +2,12 @@ import json
 
 import pytest
 import torch
+from conftest import ListedJudge
 
 from peck_hf import InputError, Judge, load_judge
 from peck_hf.cli.main import main
 from peck_hf.data.dnli import LabelledPair, read_dnli
 from peck_hf.experiments.judge_quality import on_labelled_pairs
-
-from conftest import ListedJudge
 
 PAIRS = [("I love dogs.", "I do not call my brother or sister."), ("I run.", "I rest."), ("I rest.", "I run.")]
 

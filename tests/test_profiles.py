@@ -48,7 +48,9 @@ def test_a_table_has_a_profile_a_row_and_keeps_its_other_columns(read, separator
 
 
 def test_each_dialogue_is_a_profile_and_candidates_are_not_turns(read):
-    text = "1 your persona: i run .\n2 hi\thello\t\tbye|hello\n1 partner's persona: i hide .\n2 your persona: i swim .\n"
+    text = (
+        "1 your persona: i run .\n2 hi\thello\t\tbye|hello\n1 partner's persona: i hide .\n2 your persona: i swim .\n"
+    )
     assert read("a.txt", text) == [
         {"persona": ["i run ."], "dialogue": ["hi", "hello"]},
         {"persona": ["i swim ."], "partner_persona": ["i hide ."]},

@@ -1,13 +1,12 @@
 """What is done with candidates, given known candidates and verdicts. Nearness comes from the real embedder."""
 
 import pytest
+from conftest import ListedJudge
 
 from peck_hf.models.embedder import Embedder
 from peck_hf.models.selection import JUDGED_SENTENCES, Candidate, Selection
 
-from conftest import ListedJudge
-
-HOBBIES = "chess golf jazz poetry sailing knitting pottery opera karate tennis origami hiking darts rowing".split()
+HOBBIES = ["chess", "golf", "jazz", "poetry", "sailing", "knitting", "pottery", "opera", "karate", "tennis", "origami", "hiking", "darts", "rowing"]
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +19,9 @@ def select(embedder):
     def run(profile, offers, judge=None, per_relation=2):
         selection = Selection(profile, embedder, per_relation)
         relations = {"want": "xWant", "need": "xNeed", "am": "xAttr", "feel": "xReact"}
-        selection.offer(Candidate(text, anchor, relations[text.split()[1]], -at) for at, (anchor, text) in enumerate(offers))
+        selection.offer(
+            Candidate(text, anchor, relations[text.split()[1]], -at) for at, (anchor, text) in enumerate(offers)
+        )
         selection.fill(judge)
         return selection.result()
 
@@ -74,7 +75,11 @@ def test_restated_broken_and_harmful_candidates_are_passed_over(select, text):
 
 
 def test_a_long_profile_is_judged_on_the_sentences_that_bear_on_a_candidate(select, tiny_judge):
-    profile = ["I love to grill.", "I am a vegan.", *(f"I {verb} {hobby}." for verb in ("like", "teach") for hobby in HOBBIES)]
+    profile = [
+        "I love to grill.",
+        "I am a vegan.",
+        *(f"I {verb} {hobby}." for verb in ("like", "teach") for hobby in HOBBIES),
+    ]
     judge = ListedJudge(tiny_judge, lambda premise, _: premise == "I am a vegan.")
     result = select(profile, [("I love to grill.", "I need to buy meat.")], judge)
     assert [each["conflicts_with"] for each in result["rejected"]] == ["I am a vegan."]

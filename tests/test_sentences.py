@@ -95,7 +95,12 @@ def test_harmless_lookalikes_pass(text):
 @pytest.mark.parametrize(
     "spellings",
     [
-        ["I am a stay-at-home dad.", "i'm a stay-at-home dad .", "i m a stay-at-home dad", "I\u2019M A STAY-AT-HOME DAD!"],
+        [
+            "I am a stay-at-home dad.",
+            "i'm a stay-at-home dad .",
+            "i m a stay-at-home dad",
+            "I\u2019M A STAY-AT-HOME DAD!",
+        ],
         ["I do not eat meat, ever.", "i don't eat meat , ever .", "i don t eat meat , ever"],
         ["I have my mom's car.", "i've my mom ' s car .", "i ve my mom 's car"],
     ],
@@ -104,7 +109,9 @@ def test_spellings_of_a_sentence_read_the_same(spellings):
     assert {normalize(text) for text in spellings} == {spellings[0]}
 
 
-WORDS = "PersonX PersonX's X he they their her to not does do a the and by no is self runs dog fast happy , . - 's".split()
+WORDS = (
+    ["PersonX", "PersonX's", "X", "he", "they", "their", "her", "to", "not", "does", "do", "a", "the", "and", "by", "no", "is", "self", "runs", "dog", "fast", "happy", ",", ".", "-", "'s"]
+)
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from conftest import EVENTS, ListedJudge, silver_contradictions, write_anion
 from datasets import load_dataset
 from huggingface_hub import DatasetCard
 
@@ -17,8 +18,6 @@ from peck_hf.data.silver_builder import SilverAnchors, SilverProfiles
 from peck_hf.data.spam import find_spam
 from peck_hf.data.verdicts import StoredVerdicts
 from peck_hf.jobs.silver import build_silver
-
-from conftest import EVENTS, ListedJudge, silver_contradictions, write_anion
 
 
 @pytest.fixture
@@ -59,7 +58,9 @@ def test_mere_alternatives_swap_nothing(anchors):
 
 def test_commonsense_opposites_need_the_judges_agreement(build, tmp_path):
     build(contradicts=lambda premise, hypothesis: False)
-    opposites = {row["anchor"]: row["opposites"] for row in load_dataset(str(tmp_path / "data"), "anchors", split="train")}
+    opposites = {
+        row["anchor"]: row["opposites"] for row in load_dataset(str(tmp_path / "data"), "anchors", split="train")
+    }
     assert (opposites["I love dogs."], opposites["I run daily."]) == ([], ["I do not run daily."])
 
 
@@ -105,7 +106,10 @@ def test_an_anchor_with_many_profiles_comes_in_bounded_tables(tmp_path):
 
 @pytest.mark.parametrize("config", ["anchors", "profiles"])
 def test_streaming_gives_the_same_rows(silver, config):
-    assert list(load_dataset(silver, config, split="train", streaming=True)) == load_dataset(silver, config)["train"].to_list()
+    assert (
+        list(load_dataset(silver, config, split="train", streaming=True))
+        == load_dataset(silver, config)["train"].to_list()
+    )
 
 
 def test_statistics_match_the_rows(silver):
@@ -115,7 +119,8 @@ def test_statistics_match_the_rows(silver):
     rows = [row for split in load_dataset(silver, "profiles").values() for row in split if row["kind"] == "original"]
     positive = statistics["polarity"]["positive"]
     assert positive["profiles"] == len(rows)
-    mean = sum(len(row["positives"]["xWant"]) for row in rows) / len(rows)
+    by_anchor = {row["anchor"]: len(row["positives"]["xWant"]) for row in rows}
+    mean = sum(by_anchor.values()) / len(by_anchor)
     assert positive["expandable_per_profile"]["xWant"] == pytest.approx(mean)
     assert [config["config_name"] for config in DatasetCard.load(Path(silver, "README.md")).data["configs"]] == [
         "anchors",

@@ -11,15 +11,13 @@ from .models.errors import InputError
 _MANIFEST = ".peck-files"
 
 
-@contextmanager
-def _scratch_beside(target: Path) -> Iterator[Path]:
+def _scratch_in(folder: Path, target: str | Path) -> tempfile.TemporaryDirectory[str]:
+    """Make a hidden folder on the target's own disk, from where a move is atomic."""
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name[:100]}.")
+        folder.mkdir(parents=True, exist_ok=True)
+        return tempfile.TemporaryDirectory(dir=folder, prefix=".peck-partial-")
     except OSError as error:
         raise InputError(f"cannot write {target}: {error.strerror}") from None
-    with scratch as folder:
-        yield Path(folder)
 
 
 @contextmanager
@@ -31,39 +29,50 @@ def staged_file(path: str | Path) -> Iterator[Path]:
         yield Path(path)  # a device or a pipe can only be written to
         return
     target = Path(path).resolve()
-    with _scratch_beside(target) as scratch:
-        yield scratch / target.name
+    with _scratch_in(target.parent, path) as scratch:
+        staged = Path(scratch, target.name)
+        yield staged
         if target.exists():
-            shutil.copymode(target, scratch / target.name)
-        (scratch / target.name).replace(target)
+            shutil.copymode(target, staged)
+        staged.replace(target)
 
 
 @contextmanager
 def staged_folder(path: str | Path, kind: str) -> Iterator[Path]:
     """Yield a folder to fill, whose contents move to `path` if the block succeeds.
 
-    `path` may be new, empty but for hidden files such as `.git`, or hold an earlier result of the same `kind`. The
-    files of that result are replaced, and all others are kept.
+    `path` may be new, hold nothing visible, or hold an earlier result of the same `kind`. The files of that result are
+    replaced, and all others are kept.
     """
-    target = Path(path).resolve()
-    if target.exists() and not target.is_dir():
+    target, is_new = Path(path), not Path(path).exists()
+    if not is_new and not target.is_dir():
         raise InputError(f"{path} is a file: name a folder")
-    earlier_kind, *earlier = (target / _MANIFEST).read_text().splitlines() if (target / _MANIFEST).exists() else [""]
-    if earlier_kind != kind and any(not entry.name.startswith(".") for entry in target.glob("*")):
+    manifest = target / _MANIFEST
+    earlier_kind, *earlier = manifest.read_text().split("\n") if manifest.exists() else [""]
+    if earlier_kind != kind and has_visible_files(target):
         raise InputError(f"{path} is not empty, and holds no earlier {kind}: name a new folder")
-    with _scratch_beside(target) as scratch:
-        yield scratch
-        # The card goes last, because it is what points readers at the other files.
-        files = sorted(
-            (file for file in scratch.rglob("*") if file.is_file()), key=lambda file: file.name == "README.md"
-        )
-        names = [file.relative_to(scratch).as_posix() for file in files]
-        stale = [file for file in target.rglob("*") if file.relative_to(target).as_posix() in set(earlier) - set(names)]
-        target.mkdir(exist_ok=True)
-        (target / _MANIFEST).write_text("\n".join([kind, *earlier, *names]))
-        for name in names:
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            (scratch / name).replace(target / name)
-        for file in stale:
-            file.unlink()
-        (target / _MANIFEST).write_text("\n".join([kind, *names]))
+    try:
+        with _scratch_in(target, path) as scratch:
+            yield Path(scratch)
+            # The card goes last, because it is what points readers at the other files.
+            names = sorted(_file_names(Path(scratch)), key=lambda name: name == "README.md")
+            stale = (_file_names(target) & set(earlier)) - set(names)
+            manifest.write_text("\n".join([kind, *stale, *names]))
+            for name in names:
+                (target / name).parent.mkdir(parents=True, exist_ok=True)
+                Path(scratch, name).replace(target / name)
+            for name in stale:
+                (target / name).unlink()
+            manifest.write_text("\n".join([kind, *names]))
+    finally:
+        if is_new and target.is_dir() and not any(target.iterdir()):
+            target.rmdir()
+
+
+def has_visible_files(folder: Path) -> bool:
+    """Tell whether a folder holds more than the likes of `.git`."""
+    return any(not entry.name.startswith(".") for entry in folder.glob("*"))
+
+
+def _file_names(folder: Path) -> set[str]:
+    return {file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()}

@@ -25,7 +25,7 @@ def add_parser(commands: Any) -> None:
 
     judge = add("judge", "accuracy and false alarms of a judge", _judge, "an NLI model", "a Dialogue NLI file")
     judge.add_argument("--profiles", metavar="FILE", help="also count the pairs flagged within these profiles")
-    add("conditioning", "how much an expander uses its input", _conditioning, "an expander", "ANION's folder", 1000)
+    add("conditioning", "how much an expander uses its input", _conditioning, "an expander", "ANION's folder", 500)
     kept = add("yield", "expansions per sentence after the guard", _yield, "an expander", "a file of profiles")
     kept.add_argument("--sample", type=_positive, default=0, metavar="N", help="also list N random expansions")
     common.add_judge_option(kept)

@@ -25,15 +25,9 @@ PREPOSITIONS = _words(
     "about above across after against along around at away before behind below between by down during for from in "
     "inside into like near of off on onto out outside over through to toward towards under up with without"
 )
-CONJUNCTIONS = _words(
-    "and but or then yet"
-)
-SUBORDINATORS = _words(
-    "that because if when while since as what how where why who whether although though"
-)
-MODALS = _words(
-    "can cannot could will would shall should may might must"
-)
+CONJUNCTIONS = _words("and but or then yet")
+SUBORDINATORS = _words("that because if when while since as what how where why who whether although though")
+MODALS = _words("can cannot could will would shall should may might must")
 FUNCTION_WORDS = DETERMINERS | PRONOUNS | PREPOSITIONS | CONJUNCTIONS | SUBORDINATORS | MODALS
 
 _ARTICLES = inflect.engine()

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from .tables import parse_table, read_text
 #: The usual names of a profile's field, the most telling first.
 PROFILE_FIELDS = ("persona", "personas", "personality", "profile", "yourpersona", "user1personas", "sentences")
 
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+["]"""
 _PARLAI_LINE = re.compile(r"(\d+) (?:(your|partner's) persona:)?(.*)", re.IGNORECASE)
 
 Numbered = list[tuple[int, Any]]
@@ -58,12 +60,9 @@ def _unpacked(cell: Any) -> Any:
     """Read a list that a table holds as text, the way pandas and `Dataset.to_csv` write one."""
     if not (isinstance(cell, str) and re.match(r"\s*\[\s*['\"\]]", cell)):
         return cell
-    quoted = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
-    try:
-        if not quoted.sub("", cell).strip("[], \n"):
-            return [ast.literal_eval(item) for item in quoted.findall(cell)]
-    except (SyntaxError, ValueError):
-        pass
+    with suppress(SyntaxError, ValueError):
+        if re.fullmatch(rf"\s*\[\s*(?:(?:{_QUOTED})[\s,]*)*+\]\s*", cell):
+            return [ast.literal_eval(item) for item in re.findall(_QUOTED, cell)]
     raise InputError(f"{cell[:40]!r} begins as a list of sentences, but is not one")
 
 

@@ -25,15 +25,12 @@ def silver_statistics(splits: dict[str, list[Anchor]], tally: Tally) -> dict[str
 def _counts(anchors: list[Anchor]) -> dict[str, Any]:
     profiles = sum(map(profile_count, anchors))
     # A profile spends one tail of each relation on its sub-persona. The rest are its expandable personas.
-    expandable = {
-        relation: sum(profile_count(anchor) * len(anchor.positives[relation][1:]) for anchor in anchors)
-        for relation in RELATIONS
-    }
+    expandable = {relation: sum(len(anchor.positives[relation][1:]) for anchor in anchors) for relation in RELATIONS}
     return {
         "anchors": len(anchors),
         "profiles": profiles,
         "profiles_per_anchor": profiles / max(len(anchors), 1),
-        "expandable_per_profile": {relation: count / max(profiles, 1) for relation, count in expandable.items()},
+        "expandable_per_profile": {relation: count / max(len(anchors), 1) for relation, count in expandable.items()},
     }
 
 
@@ -57,7 +54,7 @@ def statistics_markdown(statistics: dict[str, Any]) -> str:
             _table(["of", "fate", "count"], fates),
             "Anchors and silver profiles (the paper's table 6):",
             _table(["", "anchors", "profiles", "profiles per anchor"], sizes),
-            "Expandable personas per profile (the paper's table 7):",
+            "Expandable personas per profile, averaged over anchors (the paper's table 7):",
             _table(["", *RELATIONS], expandable),
         ]
     )

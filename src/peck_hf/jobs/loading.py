@@ -1,21 +1,17 @@
 """Load models: the bundled adapters, a user's adapter or full model, or one from the Hub."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub.errors import HFValidationError
 from peft import PeftModel
-from safetensors import SafetensorError
 from transformers.utils import cached_file
 
 from ..adapters import quiet_about_layouts
 from ..models.embedder import Embedder
-from ..models.errors import InputError
+from ..models.errors import InputError, loading
 from ..models.judge import Judge
 from ..models.modeling_peck import PeckConfig, PeckModel
 from ..models.pipeline_peck import PersonaExpansionPipeline
@@ -44,7 +40,7 @@ def load_judge(
 ) -> Judge:
     """Load the bundled judge, or any NLI model or LoRA adapter by folder or Hub id."""
     target, name = choose_device(device), str(name or bundled("judge"))
-    with _loading(name):
+    with loading(name):
         if adapter := _read_json(name, "adapter_config.json"):
             base = Judge.from_pretrained(adapter["base_model_name_or_path"], trust_remote_code)
             judge = Judge(_merged(base.model, name), base.tokenizer)
@@ -57,7 +53,7 @@ def load_judge(
 def load_expander(name: Source = None, device: str | None = None) -> tuple[PeckModel, PeckProcessor]:
     """Load the bundled expander, or a full one or LoRA adapter by folder or Hub id. No remote code runs."""
     target, name = choose_device(device), str(name or bundled("expander"))
-    with _loading(name):
+    with loading(name):
         config = _read_json(name, "config.json")
         if config.get("model_type") != PeckConfig.model_type:
             raise InputError(f"{name} is not an expander: its config.json has no model_type 'peck'")
@@ -90,7 +86,7 @@ def load_pipeline(
     """
     expander, processor = load_expander(model, device)
     name = str(model or bundled("expander"))
-    with _loading(name):
+    with loading(name):
         exported = _read_json(name, "embedder/config.json")
         embedder = Embedder.from_pretrained(name, subfolder="embedder") if exported else Embedder.from_pretrained()
         if guard and judge is None and exported:
@@ -105,17 +101,6 @@ def load_pipeline(
         guard=guard,
         device=expander.device,
     )
-
-
-@contextmanager
-def _loading(name: str) -> Iterator[None]:
-    """Report a model that is missing or broken in one line."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (OSError, ValueError, HFValidationError, SafetensorError) as error:
-        raise InputError(f"cannot load {name}: {str(error).strip().splitlines()[0]}") from error
 
 
 def _file(name: str, filename: str) -> str | None:

@@ -1,5 +1,20 @@
 """The error for a user's mistake."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message is one line that names the cause."""
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Report a model that is missing or broken as an `InputError`. The libraries raise many types for that."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"cannot load {name}: {type(error).__name__}: {cause}") from error

@@ -2,7 +2,6 @@
 
 import random
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,13 +10,13 @@ from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments, set_seed
 from transformers.pytorch_utils import Conv1D
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
-from ..models.errors import InputError
+from ..models.errors import InputError, loading
 from ..models.modeling_peck import PeckModel
 from ..models.processing_peck import PeckProcessor
 from .collator import ExpanderCollator
 from .losses import negative_log_likelihood, unlikelihood
 from .recipes import RecipeConfig, setting
-from .runs import prepare_model, skip_evaluation, train_and_save
+from .runs import lasting_name, prepare_model, skip_evaluation, train_and_save
 from .silver_examples import SilverExamples
 
 _TARGETS = ["positives", "negatives"]
@@ -80,7 +79,9 @@ class ExpanderTrainer(Seq2SeqTrainer):
     def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
         super()._save(output_dir, state_dict)
         if self.args.should_save:
-            self.processor.save_pretrained(output_dir or str(self.args.output_dir))
+            # With these beside it, an adapter's checkpoint loads like a finished one.
+            for part in (self.processor, self.accelerator.unwrap_model(self.model).config):
+                part.save_pretrained(output_dir or str(self.args.output_dir))
 
     def _get_num_items_in_batch(self, batch_samples: list[Any], device: torch.device) -> Any:
         counts = torch.tensor([sum(len(batch[name]) for batch in batch_samples) for name in _TARGETS], device=device)
@@ -130,9 +131,9 @@ def train_expander(config: ExpanderConfig) -> dict[str, float]:
     if not config.ul_weight:
         anchors = [row | {"negatives": dict.fromkeys(row["negatives"], ())} for row in anchors]
     sampling = config.max_negatives, config.realistic_share, config.seed
-    # An adapter finds its bases again by these names, from any working directory.
-    bases = [str(Path(name).resolve()) if Path(name).is_dir() else name for name in (config.encoder, config.decoder)]
-    model, processor = PeckModel.from_bases(bases[0], bases[1], config.prompted, config.warm_cross_attention)
+    encoder, decoder = lasting_name(config.encoder), lasting_name(config.decoder)
+    with loading(f"{encoder} or {decoder}"):
+        model, processor = PeckModel.from_bases(encoder, decoder, config.prompted, config.warm_cross_attention)
     trainer = ExpanderTrainer(
         model,
         config,
@@ -140,7 +141,7 @@ def train_expander(config: ExpanderConfig) -> dict[str, float]:
         train_dataset=SilverExamples(anchors[cut:], config.profiles_per_anchor, *sampling),
         eval_dataset=SilverExamples(anchors[:cut], 1, *sampling) if cut else None,
     )
-    return train_and_save(trainer, "expander", base_models=bases)
+    return train_and_save(trainer, anchors, "expander", base_models=[encoder, decoder])
 
 
 def read_anchors(dataset: str, split: str) -> list[dict[str, Any]]:

@@ -9,16 +9,16 @@ import torch
 from datasets import Dataset
 from transformers import EvalPrediction, Trainer, set_seed
 
-from ..data.anchors import Tally, collect_anchors
+from ..data.anchors import Anchor, Tally, collect_anchors
 from ..data.anion import read_anion
 from ..data.dnli import LabelledPair, read_dnli
 from ..data.profiles import read_profiles
-from ..models.errors import InputError
+from ..models.errors import InputError, loading
 from ..models.judge import Judge, Verdict, label_ids
 from ..models.sentences import normalize
 from .judge_pairs import commonsense_pairs, profile_pairs, unrelated_pairs
 from .recipes import RecipeConfig, setting
-from .runs import prepare_model, skip_evaluation, train_and_save
+from .runs import lasting_name, prepare_model, skip_evaluation, train_and_save
 
 
 @dataclass
@@ -42,9 +42,13 @@ class JudgeTrainer(Trainer):
         if not config.dnli:
             raise InputError("name Dialogue NLI's training file with --dnli")
         set_seed(config.seed)
-        pairs = read_dnli(config.dnli)
-        base = Judge.from_pretrained(config.base_model)
-        pairs += _extra_pairs(config, base)
+        dnli = read_dnli(config.dnli)
+        profiles = [record["persona"] for record in read_profiles(config.profiles)] if config.profiles else []
+        anchors = collect_anchors(read_anion(config.anion), Tally())["train"] if config.anion else []
+        self.sources = dnli, profiles, anchors
+        with loading(config.base_model):
+            base = Judge.from_pretrained(lasting_name(config.base_model))
+        pairs = dnli + _extra_pairs(config, base, profiles, anchors)
         random.Random(config.seed).shuffle(pairs)
         dataset = _tokenized(list(dict.fromkeys(pairs)), base)
         cut = int(len(dataset) * config.held_out_share)
@@ -64,15 +68,16 @@ class JudgeTrainer(Trainer):
 
 def train_judge(config: JudgeConfig) -> dict[str, float]:
     """Train a judge, write it to `config.output_dir`, and return the run's metrics."""
-    return train_and_save(JudgeTrainer(config), "judge", base_models=[config.base_model])
+    trainer = JudgeTrainer(config)
+    return train_and_save(trainer, trainer.sources, "judge", base_models=[config.base_model])
 
 
-def _extra_pairs(config: JudgeConfig, base: Judge) -> list[LabelledPair]:
+def _extra_pairs(
+    config: JudgeConfig, base: Judge, profiles: list[list[str]], anchors: list[Anchor]
+) -> list[LabelledPair]:
     rng = random.Random(config.seed)
-    profiles = [record["persona"] for record in read_profiles(config.profiles)] if config.profiles else []
     pairs = profile_pairs(profiles, config.profile_pairs, rng)
-    if config.anion:
-        anchors = collect_anchors(read_anion(config.anion), Tally())["train"]
+    if anchors:
         dtype = torch.bfloat16 if config.bf16 else torch.float32
         teacher = Judge(copy.deepcopy(base.model).to(config.device, dtype), base.tokenizer)
         commonsense = commonsense_pairs(anchors, teacher, config.commonsense_pairs, rng)

@@ -1,5 +1,6 @@
 """What every training run does: add LoRA, resume where it stopped, and save the result."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from transformers.pytorch_utils import Conv1D
 from ..adapters import quiet_about_layouts
 from ..cards import write_card
 from ..models.errors import InputError
+from ..staging import has_visible_files
 from .recipes import RecipeConfig
 
 _SETTINGS_FILE = "run.json"
@@ -43,16 +45,25 @@ def prepare_model(model: Any, config: RecipeConfig, **lora_options: Any) -> Any:
     return model
 
 
+def lasting_name(model: str) -> str:
+    """Return a name by which an adapter finds its base model again, from any working directory."""
+    return str(Path(model).resolve()) if Path(model).is_dir() else model
+
+
 def skip_evaluation(config: RecipeConfig) -> None:
     """Turn off what needs held-out data, where there is too little to hold any out."""
     config.eval_strategy, config.load_best_model_at_end = "no", False
 
 
-def train_and_save(trainer: Trainer, card: str, **card_values: Any) -> dict[str, float]:
-    """Train from the last whole checkpoint in the output folder, if any, then write the model and its card there."""
+def train_and_save(trainer: Trainer, data: object, card: str, **card_values: Any) -> dict[str, float]:
+    """Train from the last whole checkpoint in the output folder, if any, then write the model and its card there.
+
+    Args:
+        data: The training data. A run resumes only with the same data and settings.
+    """
     folder = Path(trainer.args.output_dir)
     with trainer.args.main_process_first(desc="looking for a checkpoint"):
-        checkpoint = trainer.args.resume_from_checkpoint or _checkpoint_to_resume(folder, trainer.args)
+        checkpoint = trainer.args.resume_from_checkpoint or _checkpoint_to_resume(folder, trainer.args, data)
     metrics = dict(trainer.train(resume_from_checkpoint=checkpoint).metrics)
     if trainer.eval_dataset is not None:
         metrics |= trainer.evaluate()
@@ -66,17 +77,18 @@ def train_and_save(trainer: Trainer, card: str, **card_values: Any) -> dict[str,
     return metrics
 
 
-def _checkpoint_to_resume(folder: Path, config: Any) -> str | None:
+def _checkpoint_to_resume(folder: Path, config: Any, data: object) -> str | None:
     settings = {name: value for name, value in config.to_dict().items() if not name.startswith(_FREE_SETTINGS)}
     settings = json.loads(json.dumps(settings, default=str))
+    settings["training data"] = hashlib.sha256(ascii(data).encode()).hexdigest()
     record = folder / _SETTINGS_FILE
     # The trainer writes its state last, so a checkpoint without one was cut short.
     whole = [path.parent for path in folder.glob("checkpoint-*/trainer_state.json")]
     if record.exists() and (whole or (folder / "config.json").exists()):
         earlier = json.loads(record.read_text())
         if changed := sorted(name for name in settings if earlier.get(name, settings[name]) != settings[name]):
-            raise InputError(f"{folder} holds a run with another {', '.join(changed)}: choose a new --output_dir")
-    elif not record.exists() and any(not entry.name.startswith(".") for entry in folder.glob("*")):
+            raise InputError(f"{folder} holds a run that differs in {', '.join(changed)}: choose a new --output_dir")
+    elif not record.exists() and has_visible_files(folder):
         raise InputError(f"{folder} is not empty, and holds no earlier run: choose a new --output_dir")
     if config.should_save:
         folder.mkdir(parents=True, exist_ok=True)
