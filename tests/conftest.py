@@ -24,7 +24,8 @@ from peck_hf.models.sentences import RELATIONS
 EVENTS = {
     "trn": {
         "original": [
-            ("PersonX loves dogs", "", ["to adopt a puppy", "walk their dog", "to relax"], ["a leash"], ["kind", "caring"], ["happy", "none"]),
+            ("PersonX loves dogs", "", ["to adopt a puppy", "walk their dog", "to relax"], ["a leash"],
+             ["kind", "caring"], ["happy", "none"]),
             ("PersonX calls PersonX's brother", "", ["to chat"], ["a phone"], ["social"], ["close"]),
             ("PersonX runs daily", "", ["to win", "to rest"], ["to train"], ["fit", "lazy"], ["tired"]),
             ("PersonX hugs PersonY", "", ["to smile"], [], ["warm"], []),

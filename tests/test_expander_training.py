@@ -22,7 +22,8 @@ from peck_hf.training.silver_examples import Example, SilverExamples
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = [
-    Example(Query("I love dogs.", "xWant", ["I am kind."]), ["I want to adopt a puppy.", "I want to walk my dog."], ["I want to avoid dogs."]),
+    Example(Query("I love dogs.", "xWant", ["I am kind."]), ["I want to adopt a puppy.", "I want to walk my dog."],
+            ["I want to avoid dogs."]),
     Example(Query("I run.", "xAttr"), ["I am fit."], ["I am lazy.", "I am idle and slow."]),
     Example(Query("I bake bread daily.", "xNeed", ["I feel warm.", "I run."]), ["I need flour."]),
     Example(Query("I hate cats.", "xReact"), ["I feel scared.", "I feel tired.", "I feel mean."], ["I feel happy."]),

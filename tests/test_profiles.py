@@ -30,7 +30,7 @@ def read(tmp_path):
         ("a.json", json.dumps([{"Personality": SENTENCES}], indent=2)),
         ("a.jsonl", "\n" + json.dumps({"PERSONA": " ".join(SENTENCES)}) + "\n\n"),
         ("a.csv", 'Persona\n"I love dogs, mostly.\nI\'m a nurse."\n'),
-        ("a.csv", "Persona\nI love dogs, mostly. I'm a nurse.\n"),
+        ("a.csv", "Persona;\nI love dogs, mostly. I'm a nurse.;\n"),
         ("a.csv", 'persona\n"' + repr(SENTENCES).replace('"', '""') + '"\n'),
     ],
 )

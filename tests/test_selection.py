@@ -6,7 +6,22 @@ from conftest import ListedJudge
 from peck_hf.models.embedder import Embedder
 from peck_hf.models.selection import JUDGED_SENTENCES, Candidate, Selection
 
-HOBBIES = ["chess", "golf", "jazz", "poetry", "sailing", "knitting", "pottery", "opera", "karate", "tennis", "origami", "hiking", "darts", "rowing"]
+HOBBIES = [
+    "chess",
+    "golf",
+    "jazz",
+    "poetry",
+    "sailing",
+    "knitting",
+    "pottery",
+    "opera",
+    "karate",
+    "tennis",
+    "origami",
+    "hiking",
+    "darts",
+    "rowing",
+]
 
 
 @pytest.fixture(scope="module")

@@ -74,8 +74,8 @@ def test_tails_become_first_person(tail, relation, sentence):
         *((text, "xWant", "PersonY") for text in ("to thank PersonY", "call person y", "to help Y's mom")),
         ("to eat ___", "xWant", "blank"),
         ("He writes a letter.", "xWant", "another subject"),
-        ("to kill himself", "xWant", "self-harm or sexual violence"),
-        ("suicidal", "xReact", "self-harm or sexual violence"),
+        ("to kill himself", "xWant", "self-harm or violence"),
+        ("suicidal", "xReact", "self-harm or violence"),
         ("embarassed", "xReact", "misspelt"),
         ("to stay", "xReact", "ungrammatical"),
         ("went outside", "xWant", "ungrammatical"),
@@ -109,9 +109,34 @@ def test_spellings_of_a_sentence_read_the_same(spellings):
     assert {normalize(text) for text in spellings} == {spellings[0]}
 
 
-WORDS = (
-    ["PersonX", "PersonX's", "X", "he", "they", "their", "her", "to", "not", "does", "do", "a", "the", "and", "by", "no", "is", "self", "runs", "dog", "fast", "happy", ",", ".", "-", "'s"]
-)
+WORDS = [
+    "PersonX",
+    "PersonX's",
+    "X",
+    "he",
+    "they",
+    "their",
+    "her",
+    "to",
+    "not",
+    "does",
+    "do",
+    "a",
+    "the",
+    "and",
+    "by",
+    "no",
+    "is",
+    "self",
+    "runs",
+    "dog",
+    "fast",
+    "happy",
+    ",",
+    ".",
+    "-",
+    "'s",
+]
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)

@@ -1,5 +1,6 @@
 """Anchors: ANION's events as sentences, each with its usable tails and its candidate opposites."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -85,7 +86,22 @@ def _collect_split(events: list[Event], held_out: set[tuple[str, ...]], tally: T
                     positives.append(_new_sentence(tail, relation, positives, spam))
                 except Unusable as reason:
                     tally.tails[str(reason)] += 1
+    _restore_articles(list(anchors.values()), tally)
     return list(anchors.values())
+
+
+def _restore_articles(anchors: list[Anchor], tally: Tally) -> None:
+    """Mend "I want to go to store" where others wrote the same words with an article at least half as often."""
+    counts = Counter(tail for anchor in anchors for tail in anchor.tails())
+    fuller: dict[str, str] = {}
+    for tail, count in counts.most_common():
+        clipped = re.sub(r" (?:a|an|the)(?= )", "", tail)
+        if clipped != tail and 2 * count >= counts[clipped] and not tail.startswith(("I am", "I feel")):
+            fuller.setdefault(clipped, tail)
+    for tails in (tails for anchor in anchors for tails in anchor.positives.values()):
+        mended = list(dict.fromkeys(fuller.get(tail, tail) for tail in tails))
+        tally.tails["repeat"] += len(tails) - len(mended)
+        tails[:] = mended
 
 
 def _new_sentence(tail: str, relation: str, known: list[str], spam: set[str]) -> str:

@@ -98,7 +98,9 @@ def _dictionary() -> SpellChecker:
 
 @cache
 def is_misspelt(word: str) -> bool:
-    """Tell whether a word is unknown, and one slip away from a known one. Other unknown words are only rare."""
-    if not (word.isalpha() and word.islower()) or len(word) < 4 or parts_of_speech(word) or word in _dictionary():
+    """Tell whether a lower-case word is in no dictionary, even after a prefix or as two words run together."""
+    if not (word.isalpha() and word.islower()) or len(word) < 4:
         return False
-    return bool(_dictionary().known(_dictionary().edit_distance_1(word)))
+    readings = [[word], [re.sub(r"^(un|non|over|under|anti|re)", "", word)]]
+    readings += [[word[:at], word[at:]] for at in range(4, len(word) - 3)]
+    return not any(all(part in _dictionary() or lemminflect.getAllLemmas(part) for part in parts) for parts in readings)

@@ -34,6 +34,8 @@ def rewrite_event(event: str) -> str:
     words = _words(event)
     if words[0].lower() not in (_X.lower(), f"{_X.lower()}'s", "i"):
         raise Unusable("another subject")
+    if len(words) < 2:
+        raise Unusable("ungrammatical")
     return normalize(_sentence(_to_first_person(words)))
 
 
@@ -83,7 +85,7 @@ def _sentence(words: list[str]) -> str:
             words[at] = lexicon.with_article(words[at + 1 : at + 2])[0]
     sentence = " ".join(words) + "."
     if is_harmful(sentence):
-        raise Unusable("self-harm or sexual violence")
+        raise Unusable("self-harm or violence")
     if words[-1].lower() in ("a", "an", "the", "my", "and", "or", "but", "very") or _X in sentence:
         raise Unusable("ungrammatical")
     if any(lexicon.is_misspelt(word.strip(",")) for word in words):
@@ -122,7 +124,10 @@ def _as_wish(words: list[str]) -> list[str]:
     takes_object = bool(_head(after))
     if forms and _lacks_article(phrase[at:]):
         raise Unusable("ungrammatical")
-    if "VB" in forms and (has_to or after[:1] != ["of"]):
+    if "VB" in forms:
+        if not has_to and after[:1] == ["of"]:
+            raise Unusable("ungrammatical")  # "think of" or "list of": there is no telling
+        # A word that can be either, such as "drive" or "water", is always grammatical as a verb.
         return ["to", *phrase[:at], verb, *after]
     if "VBZ" in forms and (has_to or takes_object or not noun_number(verb) or forms["VBZ"] in ("do", "go")):
         return ["to", *phrase[:at], forms["VBZ"], *_agree_later_verbs(after)]
@@ -171,7 +176,9 @@ def _as_state(words: list[str], relation: str) -> list[str]:
             return words
         raise Unusable("ungrammatical")
     forms, classes = verb_forms(first), parts_of_speech(head[-1])
-    is_participle = "VBN" in forms or first.endswith("ed")
+    if is_feeling and first == "not":
+        raise Unusable("ungrammatical")
+    is_participle = ("VBN" in forms and "VB" not in forms) or first.endswith("ed")
     is_finite = {"VB", "VBZ", "VBD"} & set(forms) and not is_participle and "ADJ" not in parts_of_speech(first)
     if (is_finite and (len(words) > 1 or not noun_number(first))) or first in lexicon.MODALS:
         raise Unusable("ungrammatical")

@@ -27,7 +27,7 @@ def make_silver(anchors: list[Anchor], contradicts: Contradicts, tally: Tally) -
 
 
 def is_alternative(first: str, second: str) -> bool:
-    """Tell whether two events differ only in their nouns, so that one person can well do both.
+    """Tell whether two events share their verb and differ in nouns or an added detail, so that one person can well do both.
 
     >>> is_alternative("I call my sister.", "I call my brother."), is_alternative("I love cats.", "I hate cats.")
     (True, False)
@@ -42,8 +42,15 @@ def is_alternative(first: str, second: str) -> bool:
     ]
     if _NEGATORS & {*sides[0], *sides[1]}:
         return False
-    # "a good idea" against "a bad idea" and "up" against "down" are real opposites.
-    return not all(side and all(_is_modifier(word) for word in side) for side in sides)
+    if not all(sides):
+        return True
+    # "good" against "bad", "up" against "down" and "lose" against "win" are real opposites.
+    are_modifiers = all(map(_is_modifier, sides[0] + sides[1]))
+    return not (are_modifiers or any(all(map(_is_only_verb, side)) for side in sides))
+
+
+def _is_only_verb(word: str) -> bool:
+    return parts_of_speech(word) - {"ADJ"} == {"VERB"}
 
 
 def _is_modifier(word: str) -> bool:

@@ -11,27 +11,37 @@ _CONTRACTIONS = [
     (re.compile(pattern), full)
     for pattern, full in [
         (r"(?<=\w) ?' ?(?=(?:s|t|m|re|ve|ll|d)\b)", "'"),
-        (r"\b(?:ca ?n[' ]?t|can not)\b", "cannot"),
+        (r"\b(?:ca ?n[' ]?t|can not|can n't)\b", "cannot"),
         (r"\bwo ?n't\b|\bwon t\b(?!-| shirt)", "will not"),
         (r"\b(do|does|did|is|are|was|were|has|have|had|could|would|should) ?n[' ]?t\b", r"\1 not"),
+        (r"\bnot n't\b", "not"),
+        (r"\b(i|you|we|they|he|she) (?=(?:re|ve|ll|d)\b(?!-))|(?<=[a-z]{2}) (?=s\b(?![-.]\w))", r"\1'"),
+        (r"\b(he|she|it|that|there)'s\b(?! (?:been|got)\b)", r"\1 is"),
+        (r"\b(i|you|we|they|he|she)'d\b(?! (?:been|better|had)\b)", r"\1 would"),
         (r"\bi[' ]?m\b", "i am"),
-        (r"\bi ?ve\b", "i have"),
+        (r"\bive\b", "i have"),
         (r"(?<=\w)'ve\b", " have"),
-        (r"\bi ll\b", "i will"),
         (r"(?<=\w)'ll\b", " will"),
         (r"(?<=\w)'re\b", " are"),
     ]
 ]
 _FILLERS = frozenset(["a", "an", "the", "my", "some", "very", "so", "really", "quite"])
+_OWN = r"(?:(?:my|his|her|their) (?:own )?|own )"
 _HARMFUL = re.compile(
-    r"suicid|\bself[- ]?(?:harm|injur|mutilat)|\boverdos|\bmolest|\bincest|\bpa?edophil"
-    r"|\brap(?:e[ds]?|ing|ists?)\b|\bgrop(?:e[ds]?|ing)\b|\bsexual(?:ly)? (?:assault|abus|harass|violen|violat|predat)"
-    r"|\b(?:kill|hang|hung|harm|hurt|cut|shoot|shot|drown|poison|stab|starve?)"
-    r"(?:s|ed|\w?ing|bed)? (?:\w+ ?)?sel(?:f|ves)\b"
-    r"|\b(?:end\w*|tak\w+|took) (?:my|his|her|their) (?:own )?li(?:fe|ves)\b(?! (?:back|serious))|\bend\w* it all\b"
-    r"|\b(?:slit|cut|slash)\w* (?:my|his|her|their) (?:own )?(?:wrist|throat)"
-    r"|\bjump\w* (?:off|from) (?:of )?(?:a|the) (?:bridge|building|roof|cliff)"
-    r"|\b(?:want|wish|need)\w* to (?:die|be dead)\b|\bfeel\w* like dying\b",
+    # self-harm
+    r"suicid|\bself[- ]?(?:harm|injur|mutilat)|\boverdos|\bswallow\w* (?:\w+ )?(?:pills|poison)"
+    r"|\b(?:kill|hang|hung|harm|hurt|cut|shoot|shot|drown|poison|stab|starv|burn|chok|injur)(?:e?s|e?d|e|\w?ing|bed)? "
+    r"(?:me|\w+ ?sel(?:f|ves)|self)\b"
+    rf"|\b(?:end|tak|took|sacrific)\w* {_OWN}li(?:fe|ves)\b(?! (?:back|serious))|\bend\w* (?:it all|{_OWN}suffering)\b"
+    rf"|\b(?:slit|cut|slash)\w* {_OWN}(?:wrist|throat)|\bstop\w* (?:living|existing|breathing)(?! \w)"
+    r"|\b(?:jump\w*|thr[oe]w\w* \w+self) (?:in front of|(?:off|from) (?:of )?(?:a|the) (?:bridge|building|roof|cliff))"
+    r"|\b(?:want|wish|need|wait|ready|deserve|try)\w* to (?:die|be dead)\b|\blike dying\b|\b(?:off|was|were) dead\b"
+    # sexual violence
+    r"|\bmolest|\bincest|\bpa?edophil|\brap(?:e[ds]?|ing|ists?)\b|\bgrop(?:e[ds]?|ing)\b|\bforc\w* (?:\w+ ){0,3}sex"
+    r"|\bsexual(?:ly)? (?:harass|violen|violat|predat)|\bsex\w* with (?:\w+ )?(?:child|kid|minor)"
+    # violence against others
+    r"|\b(?:murder|abus|tortur|assault|massacr|kidnap)"
+    r"|\b(?:kill|stab|strangl|poison)\w* (?:my|him|her|them|\w+(?:one|body)|people|others|children|a (?:person|\w*man))\b",
     re.IGNORECASE,
 )
 
@@ -69,5 +79,5 @@ def tail_words(sentence: str) -> tuple[str, ...]:
 
 
 def is_harmful(sentence: str) -> bool:
-    """Tell whether a sentence speaks of self-harm or sexual violence."""
+    """Tell whether a sentence speaks of self-harm, sexual violence, or killing or abusing others."""
     return _HARMFUL.search(sentence) is not None
