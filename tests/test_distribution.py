@@ -55,6 +55,7 @@ def test_an_export_and_its_cards_examples_work_without_the_package(exported, tmp
 def test_an_export_loads_as_a_model_and_holds_no_pickle(exported):
     assert peck_hf.expand(PROFILE, model=exported) == peck_hf.expand(PROFILE)
     assert {file.suffix for file in exported.rglob("*.*")} <= {".json", ".md", ".py", ".safetensors", ""}
+    assert "nats" in (exported / "README.md").read_text()
     assert "openai-community/gpt2" in ModelCard.load(exported / "README.md").data.base_model
 
 

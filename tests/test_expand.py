@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 
 import pytest
+from conftest import ListedJudge
 from datasets import Dataset
 
 import peck_hf
@@ -77,6 +78,22 @@ def test_it_maps_over_a_dataset(batched):
     assert [pairs(row) for row in mapped] == [pairs(one) for one in peck_hf.expand(profiles, per_relation=1)]
 
 
+def test_it_maps_over_streamed_batches():
+    stream = Dataset.from_dict({"persona": [["I love hiking."], ["I am a baker."]]}).to_iterable_dataset()
+    rows = stream.map(peck_hf.expand, batched=True, fn_kwargs={"per_relation": 1})
+    assert [{each["anchor"] for each in row["expansions"]} for row in rows] == [{"I love hiking."}, {"I am a baker."}]
+
+
+def test_a_first_batch_without_rejections_does_not_fix_their_type(tiny_judge):
+    judge = ListedJudge(tiny_judge, lambda premise, hypothesis: premise == "I am a baker." and "feel" in hypothesis)
+    dataset = Dataset.from_dict({"persona": ["I love hiking.", "I am a baker."]})
+    mapped = dataset.map(
+        lambda batch: peck_hf.expand(batch, judge=judge), batched=True, batch_size=1, new_fingerprint="x"
+    )
+    assert mapped[0]["rejected"] == []
+    assert {each["conflicts_with"] for each in mapped[1]["rejected"]} == {"I am a baker."}
+
+
 @pytest.mark.parametrize("profile", [[], "", [" "], None, [1], [["I run."], []], {"text": "I run."}])
 def test_bad_input_is_an_input_error(profile):
     with pytest.raises(peck_hf.InputError):
@@ -111,6 +128,8 @@ def test_the_command_prints_for_people(capsys, result):
         (["I run.", "--model", "."], "not an expander"),
         (["I run.", "--device", "abacus"], "abacus"),
         (["I run.", "--per-relation", "0"], "from 1 to 20"),
+        (["I run.", "-o", "out"], "unrecognized"),
+        (["profiles.jsonl"], "--input"),
         (["I run.", "--colour"], "unrecognized"),
     ],
 )

@@ -25,6 +25,7 @@ def read(tmp_path):
         ("a.txt", "\ufeffI love dogs, mostly.\r\n\r\nI'm a nurse."),
         ("a.txt", "Persona:\n- I love dogs, mostly.\n- I'm a nurse."),
         ("a.txt", "I love dogs, mostly. I'm a nurse."),
+        ("a.txt", "---\nI love dogs,\nmostly. I'm a\nnurse."),
         ("a.txt", "1 your persona: I love dogs, mostly.\n2 your persona: I'm a nurse.\n"),
         ("a.json", json.dumps(SENTENCES)),
         ("a.json", json.dumps([{"Personality": SENTENCES}], indent=2)),
@@ -101,6 +102,7 @@ def test_a_profile_past_the_limits_is_refused(profile, cause):
         ["I live in St. Louis.", "My idol is J. K. Rowling.", "I weigh 70.5 kg."],
         ["I live in the U.S.", "I work there."],
         ["i like to run .", "i have 2 dogs .", "dogs are great ."],
+        ["I work for Apple Inc. in Cupertino.", "Prof. Smith is my dad.", 'I say "hello."', "Dogs like me."],
         ["I take vitamin D.", "My doctor is glad!"],
     ],
 )

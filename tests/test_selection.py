@@ -107,6 +107,11 @@ def test_names_come_back_as_the_user_wrote_them(select):
     ]
 
 
+def test_the_words_of_a_name_stay_ordinary_words(select):
+    offers = [("I do it in new york.", text) for text in ("I want to fix it.", "I need a new car.")]
+    assert texts(select(["I do IT in New York."], offers)) == [text for _, text in offers]
+
+
 def test_the_context_is_the_nearest_sentences_that_fit(embedder):
     profile = ["I have a dog.", "I love puppies.", *(f"I teach {hobby}." for hobby in HOBBIES)]
     queries = Selection(profile, embedder, 5).open_queries(lambda query: len(query.context) < 2)

@@ -75,6 +75,8 @@ def test_tails_become_first_person(tail, relation, sentence):
         ("to eat ___", "xWant", "blank"),
         ("He writes a letter.", "xWant", "another subject"),
         ("to kill himself", "xWant", "self-harm or violence"),
+        ("to hurt PersonX", "xWant", "self-harm or violence"),
+        ("to abuse his wife", "xWant", "self-harm or violence"),
         ("suicidal", "xReact", "self-harm or violence"),
         ("embarassed", "xReact", "misspelt"),
         ("to stay", "xReact", "ungrammatical"),
@@ -87,7 +89,9 @@ def test_unusable_tails_give_their_reason(tail, relation, reason):
         rewrite_tail(tail, relation)
 
 
-@pytest.mark.parametrize("text", ["I want to pick grapes.", "I love rap.", "I need therapy.", "I cut my hair."])
+@pytest.mark.parametrize(
+    "text", ["I want to pick grapes.", "I love rap.", "I need therapy.", "I cut my hair.", "I kill time."]
+)
 def test_harmless_lookalikes_pass(text):
     assert not is_harmful(text)
 
@@ -102,6 +106,7 @@ def test_harmless_lookalikes_pass(text):
             "I\u2019M A STAY-AT-HOME DAD!",
         ],
         ["I do not eat meat, ever.", "i don't eat meat , ever .", "i don t eat meat , ever"],
+        ["I would like a master's degree.", "I'd like a master's degree.", "i d like a master s degree ."],
         ["I have my mom's car.", "i've my mom ' s car .", "i ve my mom 's car"],
     ],
 )

@@ -11,7 +11,7 @@ from huggingface_hub import DatasetCard
 
 from peck_hf import InputError
 from peck_hf.cli.main import main
-from peck_hf.data.anchors import Anchor, by_relation
+from peck_hf.data.anchors import Anchor, Tally, by_relation, collect_anchors
 from peck_hf.data.anion import Event, read_anion
 from peck_hf.data.silver import is_alternative
 from peck_hf.data.silver_builder import SilverAnchors, SilverProfiles
@@ -71,6 +71,7 @@ def test_commonsense_opposites_need_the_judges_agreement(build, tmp_path):
         ("I play catch with my friends.", "I play video games with my friends.", True),
         ("I have a bad idea.", "I have a great idea.", False),
         ("I go with my friends.", "I go without my friends.", False),
+        ("I help my team lose.", "I help my team win.", False),
         ("I am a child.", "I am an adult.", False),
     ],
 )
@@ -166,6 +167,15 @@ def test_verdicts_are_kept_for_the_same_weights_only(tiny_judge, tmp_path):
         judge.model.classifier.bias += 1
     StoredVerdicts(judge, tmp_path)(pairs)
     assert len(judge.asked) == 4
+
+
+def test_a_missing_article_is_restored_from_other_tails():
+    wishes = {"runs": "go to store", "walks": "to go to the store", "sits": "to go to bed"}
+    events = [
+        Event(f"PersonX {verb}", "original", (), by_relation() | {"xWant": [wish]}) for verb, wish in wishes.items()
+    ]
+    tails = [tail for anchor in collect_anchors({"train": events}, Tally())["train"] for tail in anchor.tails()]
+    assert tails == ["I want to go to the store.", "I want to go to the store.", "I want to go to bed."]
 
 
 def test_spam_is_found_by_its_spread():

@@ -1,8 +1,8 @@
 """`peck expand`."""
 
 import argparse
+import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from ..data.profiles import as_record, read_profiles
@@ -35,8 +35,8 @@ def _run(args: argparse.Namespace) -> None:
 
 
 def _typed_profile(arguments: list[str]) -> dict[str, Any]:
-    if len(arguments) == 1 and " " not in arguments[0] and len(arguments[0]) < 256 and Path(arguments[0]).is_file():
-        raise InputError(f"{arguments[0]} is a file: read it with --input")
+    if files := [argument for argument in arguments if re.fullmatch(r"\S+\.[a-z]{2,7}", argument, re.IGNORECASE)]:
+        raise InputError(f"{files[0]} looks like a file: read it with --input")
     if (
         len(arguments) > 1
         and all(len(argument.split()) == 1 for argument in arguments)

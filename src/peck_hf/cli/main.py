@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -27,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         args, extra = parser.parse_known_args(argv)
         if hasattr(args, "settings"):
             args.settings = extra
-        elif hasattr(args, "sentences") and not any(word.startswith("--") for word in extra):
+        elif hasattr(args, "sentences") and not any(re.match(r"-\S", word) for word in extra):
             args.sentences += extra  # argparse stops collecting them at the first option
         elif extra:
             parser.error(f"unrecognized arguments: {' '.join(extra)}")

@@ -44,12 +44,17 @@ def as_record(value: Any) -> dict[str, Any]:
     """Return a profile, or a record that holds one under any usual name, as a record with `persona`."""
     if not isinstance(value, dict):
         return {"persona": as_profile(value)}
+    field = profile_field(value)
+    profile = as_profile(_unpacked(value[field]))
+    return {"persona" if name == field else name: profile if name == field else cell for name, cell in value.items()}
+
+
+def profile_field(value: dict[str, Any]) -> str:
+    """Return the name of the field that holds a record's profile."""
     fields = [name for usual in PROFILE_FIELDS for name in value if _plain(name) == usual]
     if not fields:
         raise InputError(f"no field is named 'persona'; there are: {', '.join(map(repr, list(value)[:10])) or 'none'}")
-    field = "persona" if "persona" in value else fields[0]
-    profile = as_profile(_unpacked(value[field]))
-    return {"persona" if name == field else name: profile if name == field else cell for name, cell in value.items()}
+    return "persona" if "persona" in value else fields[0]
 
 
 def _plain(name: Any) -> str:

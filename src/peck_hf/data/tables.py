@@ -33,6 +33,7 @@ def parse_table(text: str, is_key_column: Callable[[str], bool]) -> list[tuple[i
     The header is the first row with a key column, under whichever separator gives it one. Titles above it and empty
     rows are passed over.
     """
+    csv.field_size_limit(MAX_FILE_BYTES)  # the default refuses a cell that holds a long dialogue
     found = _find_header(text, is_key_column)
     if found is None:
         return None
@@ -61,7 +62,6 @@ def _find_header(text: str, is_key_column: Callable[[str], bool]) -> tuple[str, 
     headers = [
         (len(cells) > 1, -number, separator)
         for number, line in enumerate(lines)
-        if len(line) < csv.field_size_limit()
         for separator in ",;\t|"
         for cells in [next(csv.reader([line], delimiter=separator), [])]
         if any(is_key_column(cell.strip()) for cell in cells)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ..data.profiles import as_record
+from ..data.profiles import as_record, profile_field
 from ..models.errors import InputError
 from ..models.judge import Judge
 from .loading import Source, load_pipeline
@@ -45,8 +45,7 @@ def expand(
     """
     if hasattr(profiles, "tolist"):
         profiles = profiles.tolist()
-    is_batch = type(profiles).__name__ == "LazyBatch"  # by name, so as not to import datasets
-    if is_batch:
+    if is_batch := _is_batch(profiles):
         values = [dict(zip(profiles, row, strict=True)) for row in zip(*profiles.values(), strict=True)]
     elif is_many := _is_many(profiles):
         values = list(profiles)
@@ -61,7 +60,7 @@ def expand(
     pipeline = _kept_pipeline(model, judge, guard, device, trust_remote_code, _last_change(model), _last_change(judge))
     results = list(expand_records(records, pipeline, per_relation))
     if is_batch:
-        return {name: [result[name] for result in results] for name in ("persona", "expansions", "rejected")}
+        return _columns(results, typed=not isinstance(profiles, dict))
     return results if is_many else results[0]
 
 
@@ -71,6 +70,24 @@ def expand_records(records: Sequence[dict[str, Any]], pipeline: Any, per_relatio
         some = records[start : start + _RECORDS_PER_CALL]
         results = pipeline([record["persona"] for record in some], per_relation=per_relation)
         yield from (record | result for record, result in zip(some, results, strict=True))
+
+
+def _is_batch(profiles: Any) -> bool:
+    """Tell a batch of `Dataset.map` from a record. A streamed batch is a plain dict, known by its column of lists."""
+    if type(profiles).__name__ == "LazyBatch":  # by name, so as not to import datasets
+        return True
+    return isinstance(profiles, dict) and _is_many(profiles[profile_field(profiles)])
+
+
+def _columns(results: list[dict[str, Any]], typed: bool) -> dict[str, list[Any]]:
+    columns = {name: [result[name] for result in results] for name in ("persona", "expansions", "rejected")}
+    if typed:
+        import pyarrow as pa
+
+        # `map` takes its types from the first batch, which may have no rejections to infer them from.
+        rejection = pa.struct(dict.fromkeys(["text", "anchor", "relation", "conflicts_with"], pa.string()))
+        columns["rejected"] = list(pa.array(columns["rejected"], pa.list_(rejection)))
+    return columns
 
 
 def _is_many(profiles: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 from typing import Any
 
 from .errors import InputError
@@ -10,12 +11,11 @@ MAX_SENTENCES = 500
 MAX_SENTENCE_CHARACTERS = 500
 
 # A stop ends a sentence unless it closes an initial or a title, as in "J. K. Rowling" and "Dr. Who".
-_SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b[a-z]\.)(?<!\b(?:mr|ms|dr|st|mt|jr|sr|vs)\.)(?<!\b(?:mrs|etc)\.)(?<!\.\.)\s+(?=[^\W\d]|[\"\u201c])"
-    r"|(?<=[.!?])\s+(?=(?:i|my)\b[^.])",
-    re.IGNORECASE,
-)
-_BULLET = re.compile(r"^\s*(?:[-*\u2022]|\d+[.)])\s+")
+_STOP = re.compile(r"""[.!?]["'\u201d)]?\s+(?=["\u201c]?[^\W\d])""")
+_ABBREVIATION = re.compile(r"(?:\b(?:[a-z]|mrs?|ms|dr|prof|st|mt|jr|sr|vs|etc)|\.)$", re.IGNORECASE)
+_FIRST_PERSON = re.compile(r"(?:i|my)\b[^.]", re.IGNORECASE)
+_BULLET = re.compile(r"(?:[-*\u2022]|\d+[.)])\s+")
+_RULE = re.compile(r"[-*_=]{3,}")
 
 
 def split_sentences(text: str) -> list[str]:
@@ -24,8 +24,32 @@ def split_sentences(text: str) -> list[str]:
     >>> split_sentences("- I met Dr. Who. I ran.\\n\\n- i hid")
     ['I met Dr. Who.', 'I ran.', 'i hid']
     """
-    lines = (_BULLET.sub("", line).strip() for line in text.splitlines())
-    return [sentence for line in lines if line for sentence in _SENTENCE_END.split(line)]
+    return [sentence for line in _unwrapped_lines(text) for sentence in _split_line(line)]
+
+
+def _unwrapped_lines(text: str) -> list[str]:
+    """Return the lines without their bullets, joining those that an editor wrapped in the middle of a sentence."""
+    lines: list[list[str]] = []
+    is_open = False
+    for line in map(str.strip, text.splitlines()):
+        if is_open and line[:1].islower() and not _FIRST_PERSON.match(line):
+            lines[-1].append(line)
+        elif line and not _RULE.fullmatch(line):
+            bullet = _BULLET.match(line)
+            lines.append([line[bullet.end() :] if bullet else line])
+        is_open = bool(line and lines) and lines[-1][0][0].isupper() and line[-1] not in ".!?"
+    return [" ".join(parts) for parts in lines]
+
+
+def _split_line(line: str) -> list[str]:
+    starts = [0]
+    for stop in _STOP.finditer(line):
+        before, after = line[max(stop.start() - 5, 0) : stop.start()], line[stop.end() : stop.end() + 3]
+        # A writer who begins with a capital has not begun a sentence at the "in" of "Apple Inc. in Cupertino".
+        goes_on = (stop[0][0] == "." and _ABBREVIATION.search(before)) or (line[0].isupper() and after[0].islower())
+        if _FIRST_PERSON.match(after) or not goes_on:
+            starts.append(stop.end())
+    return [line[start:end].strip() for start, end in pairwise([*starts, len(line)])]
 
 
 def as_profile(value: Any) -> list[str]:

@@ -92,13 +92,14 @@ class Selection:
     def result(self) -> dict[str, Any]:
         """Return the record for the user: by their sentences in their order, then by relation, likeliest first."""
         place = {name: at for at, name in enumerate([*self.written, *RELATIONS])}
-        names = _capitalized_words(self.profile)
+        names = _names(self.profile)
+        any_name = re.compile(rf"\b(?:{'|'.join(sorted(names, key=len, reverse=True))})\b")
 
         def order(each: Candidate) -> tuple[int, int, float]:
             return place[each.anchor], place[each.relation], -each.score
 
         def fields(each: Candidate) -> dict[str, Any]:
-            text = re.sub(r"\w+", lambda word: names.get(word[0], word[0]), each.text)
+            text = any_name.sub(lambda found: names[found[0]], each.text) if names else each.text
             return {"text": text, "anchor": self.written[each.anchor], "relation": each.relation}
 
         return {
@@ -180,8 +181,10 @@ class _Taken:
         return bool((self._vectors[: self._count] @ vector >= _REPEAT_COSINE).any())
 
 
-def _capitalized_words(profile: list[str]) -> dict[str, str]:
-    """Map the lower case that the models see back to the user's names, where they always capitalize them."""
+def _names(profile: list[str]) -> dict[str, str]:
+    """Map the lower case that the models see back to whole names, such as "New York", as the user wrote them."""
     cased = [sentence for sentence in profile if not sentence.isupper() and not sentence.istitle()]
-    words = {word for sentence in cased for word in re.findall(r"(?<=[\w,] )\w{2,}", sentence)}
-    return {word.lower(): word for word in sorted(words) if not word.islower() and word.lower() not in words}
+    names = {name for sentence in cased for name in re.findall(r"(?<=[\w,] )[A-Z]\w+(?: [A-Z]\w+)*", sentence)}
+    words = {word for sentence in cased for word in re.findall(r"\w+", sentence)}
+    # Short ones, such as "IT" and "US", are everyday words in lower case.
+    return {name.lower(): name for name in sorted(names) if len(name) > 2 and name.lower() not in words}
