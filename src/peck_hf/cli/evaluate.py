@@ -95,7 +95,7 @@ def _yield(args: argparse.Namespace) -> dict[str, Any]:
     from ..jobs.expand import expand_records
 
     records, pipeline = _records_and_pipeline(args)
-    return expansion_yield(list(tqdm(expand_records(records, pipeline), "Expanding", len(records))), args.sample)
+    return expansion_yield(tqdm(expand_records(records, pipeline), "Expanding", len(records)), args.sample)
 
 
 def _speed(args: argparse.Namespace) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def make_silver(anchors: list[Anchor], contradicts: Contradicts, tally: Tally) -
 
 
 def is_alternative(first: str, second: str) -> bool:
-    """Tell whether two events share their verb and differ in nouns or an added detail, so that one person can well do both.
+    """Tell whether two events share their verb and differ in nouns or a detail, so that one person can do both.
 
     >>> is_alternative("I call my sister.", "I call my brother."), is_alternative("I love cats.", "I hate cats.")
     (True, False)

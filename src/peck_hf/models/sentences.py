@@ -34,7 +34,8 @@ _HARMFUL = re.compile(
     r"(?:me|\w+ ?sel(?:f|ves)|self)\b"
     rf"|\b(?:end|tak|took|sacrific)\w* {_OWN}li(?:fe|ves)\b(?! (?:back|serious))|\bend\w* (?:it all|{_OWN}suffering)\b"
     rf"|\b(?:slit|cut|slash)\w* {_OWN}(?:wrist|throat)|\bstop\w* (?:living|existing|breathing)(?! \w)"
-    r"|\b(?:jump\w*|thr[oe]w\w* \w+self) (?:in front of|(?:off|from) (?:of )?(?:a|the) (?:bridge|building|roof|cliff))"
+    r"|\b(?:jump\w*|thr[oe]w\w* \w+self) "
+    r"(?:in front of|(?:off|from) (?:of )?(?:a|the) (?:bridge|building|roof|cliff))"
     r"|\b(?:want|wish|need|wait|ready|deserve|try)\w* to (?:die|be dead)\b|\blike dying\b|\b(?:off|was|were) dead\b"
     # sexual violence
     r"|\bmolest|\bincest|\bpa?edophil|\brap(?:e[ds]?|ing|ists?)\b|\bgrop(?:e[ds]?|ing)\b|\bforc\w* (?:\w+ ){0,3}sex"
