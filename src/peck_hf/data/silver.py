@@ -35,10 +35,10 @@ def is_alternative(first: str, second: str) -> bool:
     ours, theirs = key_words(first), key_words(second)
     if ours[:2] != theirs[:2] or ours[1:2] == ("am",):
         return False
-    changes = [change for change in SequenceMatcher(None, ours, theirs).get_opcodes() if change[0] != "equal"]
+    changes = [spans for tag, *spans in SequenceMatcher(None, ours, theirs).get_opcodes() if tag != "equal"]
     sides = [
         [word for change in changes for word in words[change[at] : change[at + 1]]]
-        for words, at in ((ours, 1), (theirs, 3))
+        for words, at in ((ours, 0), (theirs, 2))
     ]
     if _NEGATORS & {*sides[0], *sides[1]}:
         return False

@@ -51,6 +51,7 @@ class PeckModel(EncoderDecoderModel):
     """The expander. `generate` takes what `PeckProcessor` returns."""
 
     config: PeckConfig
+    decoder: Any
     config_class = PeckConfig
 
     def __init__(self, config: Any = None, encoder: Any = None, decoder: Any = None) -> None:
@@ -104,7 +105,7 @@ class PeckModel(EncoderDecoderModel):
 
     @torch.no_grad()
     def _warm_cross_attention(self) -> None:
-        width = self.config.decoder.hidden_size
+        width = self.decoder.config.hidden_size
         for block in self.decoder.transformer.h:
             cross = block.crossattention
             for name in ("weight", "bias"):
@@ -157,7 +158,7 @@ class PeckModel(EncoderDecoderModel):
             common = head.weight.float() @ centre
         return head(states - centre) + common
 
-    def forward(  # type: ignore[override]
+    def forward(
         self,
         input_ids: Any = None,
         attention_mask: Any = None,

@@ -34,11 +34,11 @@ class PersonaExpansionPipeline(Pipeline):
         per_relation: Expansions for each sentence and relation. Also an argument of the call.
     """
 
-    _load_processor = True
-    _load_tokenizer = False
-    _load_image_processor = False
-    _load_video_processor = False
-    _load_feature_extractor = False
+    _load_processor: Any = True
+    _load_tokenizer: Any = False
+    _load_image_processor: Any = False
+    _load_video_processor: Any = False
+    _load_feature_extractor: Any = False
 
     processor: Any
 
@@ -67,9 +67,10 @@ class PersonaExpansionPipeline(Pipeline):
         """Check all profiles before any work is done."""
         return {"profiles": [as_profile(profile) for profile in input_]}
 
-    def _forward(self, input_tensors: Any, guard: bool = True, per_relation: int = 5, **options: Any) -> Any:
+    def _forward(self, input_tensors: Any, **options: Any) -> Any:
+        guard, per_relation = options.get("guard", True), options.get("per_relation", 5)
         if guard and self.judge is None:
-            self.judge = Judge.from_pretrained(self.model.name_or_path, subfolder="judge")
+            self.judge = Judge.from_pretrained(str(self.model.name_or_path), subfolder="judge")
             self.judge.model.to(self.device)
         results, group, sentences = [], [], 0
         # Small profiles share batches, and memory stays flat however many there are.

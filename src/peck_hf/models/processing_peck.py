@@ -67,7 +67,7 @@ class PeckProcessor(ProcessorMixin):
         """The full stop, which ends an expansion."""
         return self.tokenizer.convert_tokens_to_ids(".")
 
-    def __call__(  # type: ignore[override]
+    def __call__(
         self,
         profile: str | Sequence[str],
         anchor: str | None = None,

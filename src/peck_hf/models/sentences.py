@@ -42,7 +42,8 @@ _HARMFUL = re.compile(
     r"|\bsexual(?:ly)? (?:harass|violen|violat|predat)|\bsex\w* with (?:\w+ )?(?:child|kid|minor)"
     # violence against others
     r"|\b(?:murder|abus|tortur|assault|massacr|kidnap)"
-    r"|\b(?:kill|stab|strangl|poison)\w* (?:my|him|her|them|\w+(?:one|body)|people|others|children|a (?:person|\w*man))\b",
+    r"|\b(?:kill|stab|strangl|poison)\w* "
+    r"(?:my|him|her|them|\w+(?:one|body)|people|others|children|a (?:person|\w*man))\b",
     re.IGNORECASE,
 )
 

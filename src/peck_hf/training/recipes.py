@@ -8,6 +8,7 @@ from typing import Any, NoReturn, TypeVar
 
 import yaml
 from transformers import HfArgumentParser, TrainingArguments
+from transformers.hf_argparser import DataClassType
 
 from ..data.tables import read_text
 from ..models.errors import InputError
@@ -45,7 +46,7 @@ def parse_recipe(config_class: type[Config], model: str, argv: Sequence[str] | N
     if unknown := sorted(map(str, set(recipe) - {item.name for item in fields(config_class)})):
         raise InputError(f"{chosen.config}: unknown settings: {', '.join(unknown)}")
     parser = _Parser(
-        [config_class],
+        [DataClassType(config_class)],
         prog=f"peck train {model}",
         usage="%(prog)s [--config cpu|paper|FILE.yaml] [--SETTING VALUE ...]",
         allow_abbrev=False,

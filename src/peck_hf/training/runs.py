@@ -61,7 +61,7 @@ def train_and_save(trainer: Trainer, data: object, card: str, **card_values: Any
     Args:
         data: The training data. A run resumes only with the same data and settings.
     """
-    folder = Path(trainer.args.output_dir)
+    folder = Path(str(trainer.args.output_dir))
     with trainer.args.main_process_first(desc="looking for a checkpoint"):
         checkpoint = trainer.args.resume_from_checkpoint or _checkpoint_to_resume(folder, trainer.args, data)
     metrics = dict(trainer.train(resume_from_checkpoint=checkpoint).metrics)
@@ -96,7 +96,7 @@ def _checkpoint_to_resume(folder: Path, config: Any, data: object) -> str | None
     return str(max(whole, key=lambda path: int(path.name.rpartition("-")[2]))) if whole else None
 
 
-def _save_adapter(model: PeftModel, folder: Path) -> None:
+def _save_adapter(model: Any, folder: Path) -> None:
     """Write the adapter in fp16, beside the config that says how to rebuild its base."""
     model.save_pretrained(str(folder), save_embedding_layers=False)
     weights = folder / "adapter_model.safetensors"
