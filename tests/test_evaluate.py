@@ -1,11 +1,16 @@
 import json
 
 import pytest
+from conftest import ListedJudge
 
 from peck_hf.cli.main import main
 from peck_hf.data.anchors import Tally, collect_anchors
 from peck_hf.data.anion import read_anion
 from peck_hf.experiments.conditioning import conditioning
+from peck_hf.experiments.expansion_quality import expansion_quality
+from peck_hf.experiments.intervals import ratio_with_interval
+from peck_hf.metrics.f_bert import BertScorer
+from peck_hf.models.embedder import Embedder
 
 
 def report(capsys, *arguments):
@@ -26,10 +31,41 @@ def test_the_bundled_expander_uses_its_anchor(anion, capsys):
     assert result["conditioning_gain"] > 1
 
 
-def test_yield_counts_by_sentence(tmp_path, capsys):
+def test_scaling_counts_by_sentence(tmp_path, capsys):
     (tmp_path / "profile.txt").write_text("I love hiking.\nI teach maths.")
-    result = report(capsys, "yield", "--input", tmp_path / "profile.txt", "--sample", 3)
-    assert (result["sentences"], result["expansions_per_sentence"], len(result["sample"])) == (2, 20, 3)
+    result = report(capsys, "scaling", "--input", tmp_path / "profile.txt")
+    assert (result["expansions_per_sentence_at_1"], result["expansions_per_sentence_at_2"]) == (20, 20)
+
+
+def test_expansions_are_scored_over_all_profiles(tiny_judge, bases):
+    def record(persona, *expansions):
+        return {"persona": persona, "expansions": [{"text": text, "anchor": persona[at]} for text, at in expansions]}
+
+    records = [
+        record(["I run.", "i bake bread ."], ("I run.", 0), ("I bake bread.", 0), ("I bake bread.", 1)),
+        record(["I rest."], ("I run.", 0)),
+        record(["I wait."]),
+    ]
+    judge = ListedJudge(tiny_judge, lambda *pair: pair == ("I bake bread.", "I run."))
+    result = expansion_quality(records, judge, Embedder.from_pretrained(bases["bert"]), BertScorer(bases["bert"], 1))
+    expected = {"expansions_per_sentence": 1, "c_score": 6 / 7, "c_score_intra": 1, "c_score_inter": 2 / 3}
+    expected |= {"contradiction_rate": 1 / 7, "rate_within_profiles": 1 / 2, "anchor_recovery": 3 / 4}
+    expected |= {"dist_1": 4 / 10, "dist_2": 3 / 6}
+    assert {name: result[name]["value"] for name in expected} == pytest.approx(expected)
+    assert (result["c_score"]["low"], result["c_score"]["high"]) == (5 / 6, 1)
+
+
+def test_an_interval_narrows_with_more_profiles():
+    few, many = (ratio_with_interval([(0, 1), (1, 1)] * count) for count in (10, 200))
+    assert few["low"] < many["low"] < 0.5 < many["high"] < few["high"]
+    assert many["high"] - 0.5 == pytest.approx(1.96 * 0.5 / 20, abs=0.005)
+    assert ratio_with_interval([(0, 0)]) is None
+
+
+def test_profiles_that_were_not_expanded_are_refused(tmp_path, capsys):
+    (tmp_path / "profile.txt").write_text("I love hiking.")
+    assert main(["evaluate", "expansions", "--input", str(tmp_path / "profile.txt")]) == 2
+    assert "peck expand --output" in capsys.readouterr().err
 
 
 def test_the_speed_comparison_is_of_equal_searches(tmp_path, capsys):

@@ -66,7 +66,7 @@ def test_pickled_weights_are_not_loaded(tiny_judge, tmp_path):
 def test_quality_counts_hits_and_false_alarms(tiny_judge):
     labels = ["contradiction", "contradiction", "neutral", "neutral", "neutral", "entailment"]
     pairs = [LabelledPair("a", flag, label) for flag, label in zip("ynynnn", labels, strict=True)]
-    result = on_labelled_pairs(ListedJudge(tiny_judge, lambda _, flag: flag == "y"), pairs)
+    result = on_labelled_pairs(ListedJudge(tiny_judge, lambda *pair: "y" in pair), pairs)
     assert result == {"pairs": 6, "accuracy": 0.5, "contradictions_found": 0.5, "false_alarms": 0.25}
 
 
@@ -77,7 +77,8 @@ def test_training_teaches_the_labels_in_the_base_models_order(bases, anion, tmp_
     (tmp_path / "dnli.jsonl").write_text(json.dumps(rows, indent=0))
     options = {"dnli": tmp_path / "dnli.jsonl", "base_model": bases["nli"], "output_dir": tmp_path / "run"}
     options |= {"lora_rank": lora_rank, "max_steps": 80, "learning_rate": 1e-2, "warmup_steps": 0, "anion": anion}
-    options |= {"eval_strategy": "no", "unrelated_pairs": 4, "held_out_share": 0}
+    options |= {"eval_strategy": "no", "held_out_share": 0, "fact_passes": 0, "moved_pairs": 0}
+    options |= {"unrelated_pairs": 4, "tail_pairs": 4}
     assert main(["train", "judge", *(f"--{name}={value}" for name, value in options.items())]) == 0
     assert on_labelled_pairs(load_judge(tmp_path / "run"), read_dnli(tmp_path / "dnli.jsonl"))["accuracy"] == 1
 

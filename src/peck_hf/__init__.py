@@ -3,12 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .metrics import metric_path
 from .models.errors import InputError
 
 if TYPE_CHECKING:
+    from .jobs.check import check
     from .jobs.expand import expand
     from .jobs.export import export_expander, export_judge
-    from .jobs.loading import load_expander, load_judge, load_pipeline
+    from .jobs.loading import load_expander, load_judge, load_pipeline, load_scoring_judge
     from .models.judge import Judge
     from .models.modeling_peck import PeckConfig, PeckModel
     from .models.processing_peck import PeckProcessor
@@ -17,12 +19,14 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `import peck_hf` and `peck --help` do not wait for torch.
 _HOMES = {
+    "check": ".jobs.check",
     "expand": ".jobs.expand",
     "export_expander": ".jobs.export",
     "export_judge": ".jobs.export",
     "load_expander": ".jobs.loading",
     "load_judge": ".jobs.loading",
     "load_pipeline": ".jobs.loading",
+    "load_scoring_judge": ".jobs.loading",
     "Judge": ".models.judge",
     "PeckConfig": ".models.modeling_peck",
     "PeckModel": ".models.modeling_peck",
@@ -35,12 +39,15 @@ __all__ = [
     "PeckConfig",
     "PeckModel",
     "PeckProcessor",
+    "check",
     "expand",
     "export_expander",
     "export_judge",
     "load_expander",
     "load_judge",
     "load_pipeline",
+    "load_scoring_judge",
+    "metric_path",
 ]
 
 

@@ -1,16 +1,23 @@
 # The bundled judge. Add --dnli, --profiles and --anion; docs/training.md has the command.
 output_dir: runs/judge
 base_model: cross-encoder/nli-MiniLM2-L6-H768
+dnli_passes: 3
+fact_passes: 3
+moved_pairs: 6000
+profile_pairs: 12000
+tail_pairs: 4000
+unrelated_pairs: 12000
+held_out_share: 0.05
 lora_rank: 16
 dropout: 0.0
 learning_rate: 6.0e-4
 warmup_steps: 60
-num_train_epochs: 2
-per_device_train_batch_size: 32
-per_device_eval_batch_size: 32
+num_train_epochs: 1
+per_device_train_batch_size: 48
+per_device_eval_batch_size: 48
 train_sampling_strategy: group_by_length
 use_cpu: true
 logging_steps: 100
-eval_strategy: epoch
+eval_strategy: "no"
 save_steps: 200
 save_total_limit: 2

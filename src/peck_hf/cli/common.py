@@ -2,11 +2,41 @@
 
 import argparse
 import json
+import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ..data.profiles import as_record, read_profiles
+from ..models.errors import InputError
 from ..staging import staged_file
+
+
+def add_profile_options(parser: argparse.ArgumentParser) -> None:
+    """Add the sentences of one profile, and `--input`."""
+    parser.add_argument("sentences", nargs="*", metavar="SENTENCE", help="one profile, in the first person")
+    parser.add_argument(
+        "--input", metavar="FILE", help="profiles as text, JSON, JSON Lines or CSV; - is standard input"
+    )
+
+
+def profiles(args: argparse.Namespace) -> list[dict[str, Any]]:
+    """Return the records that those options name."""
+    if bool(args.sentences) == bool(args.input):
+        raise InputError('give either sentences, such as "I love hiking.", or --input FILE')
+    return read_profiles(args.input) if args.input else [_typed_profile(args.sentences)]
+
+
+def _typed_profile(arguments: list[str]) -> dict[str, Any]:
+    if files := [argument for argument in arguments if re.fullmatch(r"\S+\.[a-z]{2,7}", argument, re.IGNORECASE)]:
+        raise InputError(f"{files[0]} looks like a file: read it with --input")
+    if (
+        len(arguments) > 1
+        and all(len(argument.split()) == 1 for argument in arguments)
+        and "i" in map(str.lower, arguments)
+    ):
+        raise InputError('put each sentence in quotes, as in "I love hiking."')
+    return as_record("\n".join(arguments))
 
 
 def add_model_option(parser: argparse.ArgumentParser, what: str) -> None:
@@ -36,6 +66,13 @@ def hide_loading_bars() -> None:
     from transformers.utils import logging
 
     logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **{**kwargs, "disable": True}))
+
+
+def with_progress(results: Iterable[Any], doing: str, total: int) -> Iterable[Any]:
+    """Show a bar while the results for several profiles arrive."""
+    from tqdm import tqdm
+
+    return tqdm(results, doing, total, unit="profile", disable=total == 1)
 
 
 def emit(records: Iterable[Any], output: str | None, as_json: bool, for_people: Callable[[Any], str]) -> None:

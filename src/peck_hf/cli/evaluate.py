@@ -26,12 +26,19 @@ def add_parser(commands: Any) -> None:
     judge = add("judge", "accuracy and false alarms of a judge", _judge, "an NLI model", "a Dialogue NLI file")
     judge.add_argument("--profiles", metavar="FILE", help="also count the pairs flagged within these profiles")
     add("conditioning", "how much an expander uses its input", _conditioning, "an expander", "ANION's folder", 500)
-    kept = add("yield", "expansions per sentence after the guard", _yield, "an expander", "a file of profiles")
-    kept.add_argument("--sample", type=_positive, default=0, metavar="N", help="also list N random expansions")
-    common.add_judge_option(kept)
-    common.add_judge_option(
-        add("speed", "time beside stock transformers", _speed, "an expander", "a file of profiles", 5)
+    scored = add(
+        "expansions",
+        "consistency, variety and relevance",
+        _expansions,
+        "the judge to score with",
+        "peck expand's output",
     )
+    scored.add_argument("--sample", type=_positive, metavar="N", help="also list N random expansions, to read")
+    for timed in (
+        add("speed", "time beside stock transformers", _speed, "an expander", "a file of profiles", 5),
+        add("scaling", "time and yield as a profile grows", _scaling, "an expander", "a file with a long profile"),
+    ):
+        common.add_judge_option(timed)
 
 
 def _positive(text: str) -> int:
@@ -53,6 +60,8 @@ def _for_people(report: dict[str, Any]) -> str:
     def show(value: Any) -> str:
         if isinstance(value, list):
             return "".join(f"\n  {item}" for item in value)
+        if isinstance(value, dict):
+            return "{value:.4f} ({low:.4f} to {high:.4f})".format(**value)
         return f"{value:.3f}" if isinstance(value, float) else str(value)
 
     return "\n".join(f"{name}: {show(value)}" for name, value in report.items())
@@ -88,14 +97,28 @@ def _records_and_pipeline(args: argparse.Namespace) -> tuple[list[dict[str, Any]
     return records, load_pipeline(args.model, args.judge, True, args.device, args.trust_remote_code)
 
 
-def _yield(args: argparse.Namespace) -> dict[str, Any]:
-    from tqdm import tqdm
+def _expansions(args: argparse.Namespace) -> dict[str, Any]:
+    from ..experiments.expansion_quality import RELEVANCE_ENCODER, expansion_quality, require_expansions, sample_to_read
+    from ..jobs.calls import each_numbered
+    from ..jobs.loading import load_scoring_judge
+    from ..metrics.f_bert import BertScorer
+    from ..models.embedder import Embedder
 
-    from ..experiments.expansion_yield import expansion_yield
-    from ..jobs.expand import expand_records
+    records = each_numbered(read_profiles(args.input)[: args.limit], require_expansions)
+    judge, encoder = (
+        load_scoring_judge(args.model, args.device, args.trust_remote_code),
+        Embedder.from_pretrained(RELEVANCE_ENCODER),
+    )
+    encoder.model.to(judge.model.device)
+    report = expansion_quality(records, judge, encoder, BertScorer(device=args.device))
+    return report | ({"sample": sample_to_read(records, args.sample)} if args.sample else {})
+
+
+def _scaling(args: argparse.Namespace) -> dict[str, Any]:
+    from ..experiments.scaling import scaling
 
     records, pipeline = _records_and_pipeline(args)
-    return expansion_yield(tqdm(expand_records(records, pipeline), "Expanding", len(records)), args.sample)
+    return scaling(pipeline, max((record["persona"] for record in records), key=len))
 
 
 def _speed(args: argparse.Namespace) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from .. import __version__
 from ..models.errors import InputError
-from . import data, evaluate, expand, export, train
+from . import check, data, evaluate, expand, export, train
 
 
 class _Parser(argparse.ArgumentParser):
@@ -18,11 +18,11 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status: 2 for a user's mistake."""
+    """Run a command and return its exit status: 1 for a contradiction that `check` found, 2 for a user's mistake."""
     parser = _Parser(prog="peck", description="Expand a persona with commonsense, without contradicting it.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (expand, data, train, evaluate, export):
+    for command in (expand, check, data, train, evaluate, export):
         command.add_parser(commands)
     try:
         args, extra = parser.parse_known_args(argv)
@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             args.sentences += extra  # argparse stops collecting them at the first option
         elif extra:
             parser.error(f"unrecognized arguments: {' '.join(extra)}")
-        args.run(args)
+        return args.run(args) or 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -41,4 +41,3 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    return 0

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..models.errors import InputError
-from ..models.profile import as_profile
+from ..models.profile import as_profile, as_statement
 from .records import parse_json_values
 from .tables import parse_table, read_text
 
@@ -47,6 +47,22 @@ def as_record(value: Any) -> dict[str, Any]:
     field = profile_field(value)
     profile = as_profile(_unpacked(value[field]))
     return {"persona" if name == field else name: profile if name == field else cell for name, cell in value.items()}
+
+
+def with_statement(record: dict[str, Any], statement: str | None = None) -> dict[str, Any]:
+    """Return a record with its own statement, in any letter case, or else the one given, under `statement`."""
+    fields = [name for name in record if _plain(name) == "statement"]
+    if len(fields) > 1:
+        raise InputError(f"more than one field names the statement: {', '.join(map(repr, fields))}")
+    record = {"statement" if name in fields else name: cell for name, cell in record.items()}
+    own = as_statement(record.get("statement"))
+    if statement is None:
+        return record
+    if as_statement(statement) is None:
+        raise InputError("the statement is empty")
+    if own not in (None, statement):
+        raise InputError("it has a statement of its own, so give no other")
+    return record | {"statement": statement}
 
 
 def profile_field(value: dict[str, Any]) -> str:

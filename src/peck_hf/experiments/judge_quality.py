@@ -1,6 +1,6 @@
-"""How well a judge tells contradictions, and how often it sees one in a real profile."""
+"""How well a judge tells contradictions, and how often it sees one in a real profile. It flags as `peck check` does."""
 
-from itertools import permutations
+from itertools import combinations
 from statistics import fmean
 
 from ..data.dnli import LabelledPair
@@ -8,26 +8,26 @@ from ..models.judge import Judge, Verdict
 
 
 def on_labelled_pairs(judge: Judge, pairs: list[LabelledPair]) -> dict[str, float]:
-    """Return three-way accuracy, and the share flagged at the judge's threshold among contradictions and the rest."""
-    verdicts = judge([(pair.premise, pair.hypothesis) for pair in pairs])
-    guesses = [Verdict._fields[verdict.index(max(verdict))] for verdict in verdicts]
+    """Return three-way accuracy, and the share that is flagged among the contradictions and among the rest."""
+    texts = [(pair.premise, pair.hypothesis) for pair in pairs]
+    guesses = [Verdict._fields[verdict.index(max(verdict))] for verdict in judge(texts)]
     result = {
         "pairs": len(pairs),
         "accuracy": fmean(guess == pair.label for guess, pair in zip(guesses, pairs, strict=True)),
     }
+    flags = [(pair.label, found is not None) for pair, found in zip(pairs, judge.conflicts(texts), strict=True)]
     for name, is_contradiction in (("contradictions_found", True), ("false_alarms", False)):
-        group = [
-            one
-            for one, pair in zip(verdicts, pairs, strict=True)
-            if (pair.label == "contradiction") == is_contradiction
-        ]
-        if group:
-            result[name] = fmean(verdict.contradiction >= judge.threshold for verdict in group)
+        if group := [flag for label, flag in flags if (label == "contradiction") == is_contradiction]:
+            result[name] = fmean(group)
     return result
 
 
 def within_profiles(judge: Judge, profiles: list[list[str]]) -> dict[str, float]:
-    """Return the share of ordered pairs from within a profile that is flagged: nearly all are false alarms."""
-    verdicts = judge([(first, second) for profile in profiles for first, second in permutations(profile, 2)])
-    flags = [verdict.contradiction >= judge.threshold for verdict in verdicts]
-    return {"profile_pairs": len(flags), "profile_pairs_flagged": sum(flags) / max(len(flags), 1)}
+    """Return the share of pairs within profiles, and of whole profiles, that is flagged: mostly false alarms."""
+    flags = [[found is not None for found in judge.conflicts([*combinations(profile, 2)])] for profile in profiles]
+    pairs = sum(map(len, flags))
+    return {
+        "profile_pairs": pairs,
+        "profile_pairs_flagged": sum(map(sum, flags)) / max(pairs, 1),
+        "profiles_flagged": fmean(map(any, flags)),
+    }

@@ -10,6 +10,7 @@ from peft import PeftModel
 from transformers.utils import cached_file
 
 from ..adapters import quiet_about_layouts
+from ..models.devices import choose_device
 from ..models.embedder import Embedder
 from ..models.errors import InputError, loading
 from ..models.judge import Judge
@@ -25,16 +26,6 @@ def bundled(name: str) -> Path:
     return Path(str(files("peck_hf"))) / "checkpoints" / name
 
 
-def choose_device(name: str | torch.device | None = None) -> torch.device:
-    """Return the device of that name, or else the accelerator if there is one."""
-    if name is None:
-        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    try:
-        return torch.ones(1, device=name).add(1).cpu().to(name).device
-    except (AssertionError, ImportError, RuntimeError):
-        raise InputError(f"the device {str(name)!r} is not available here: try 'cpu'") from None
-
-
 def load_judge(
     name: Source = None, device: str | None = None, dtype: str = "float32", trust_remote_code: bool = False
 ) -> Judge:
@@ -47,7 +38,17 @@ def load_judge(
         else:
             judge = Judge.from_pretrained(name, trust_remote_code)
     judge.model.to(target, getattr(torch, dtype))
+    judge.name = f"bundled {Path(name).name} on {judge.name}" if Path(name).parent == bundled("") else name
     return judge
+
+
+def load_scoring_judge(
+    name: Judge | Source = None, device: str | None = None, trust_remote_code: bool = False
+) -> Judge:
+    """Load the bundled judge that only scores, and never filters or guards, unless another is named or handed in."""
+    return (
+        name if isinstance(name, Judge) else load_judge(name or bundled("scorer"), device, "float32", trust_remote_code)
+    )
 
 
 def load_expander(name: Source = None, device: str | None = None) -> tuple[PeckModel, PeckProcessor]:

@@ -1,5 +1,6 @@
 """The judge: any NLI model, asked whether one sentence contradicts another."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,12 +45,16 @@ class Judge:
         model: A sequence classifier with the three NLI labels, in any order.
         tokenizer: Its tokenizer.
         threshold: The probability of contradiction from which a pair counts as one.
+
+    Attributes:
+        name: What results call this judge.
     """
 
     def __init__(self, model: Any, tokenizer: Any, threshold: float = DEFAULT_THRESHOLD) -> None:
         self.model = model.eval()
         self.tokenizer = tokenizer
         self.threshold = threshold
+        self.name = str(model.name_or_path)
         self._label_ids = label_ids(model.config)
         self._verdicts: dict[Pair, Verdict] = {}
 
@@ -80,3 +85,17 @@ class Judge:
                 for row, values in zip(rows, probabilities.tolist(), strict=True):
                     self._verdicts[new[row]] = Verdict(*values)
         return [self._verdicts[key] for key in keys]
+
+    def conflicts(self, pairs: Sequence[Pair]) -> list[float | None]:
+        """Return the probability that the sentences of each pair contradict each other, or None below the threshold.
+
+        It is the geometric mean of both directions, so their order does not matter. The second direction is read only
+        where the first leaves the threshold within reach.
+        """
+        forward = [verdict.contradiction for verdict in self(pairs)]
+        doubtful = [at for at, probability in enumerate(forward) if probability >= self.threshold**2]
+        found: list[float | None] = [None] * len(pairs)
+        for at, backward in zip(doubtful, self([(pairs[at][1], pairs[at][0]) for at in doubtful]), strict=True):
+            probability = math.sqrt(forward[at] * backward.contradiction)
+            found[at] = probability if probability >= self.threshold else None
+        return found

@@ -77,6 +77,16 @@ def as_profile(value: Any) -> list[str]:
     return sentences
 
 
+def as_statement(value: Any) -> str | None:
+    """Return a statement, which has a sentence's limits, or None for an empty cell."""
+    if value is None or (isinstance(value, str) and not value.strip()):
+        return None
+    if not isinstance(value, str):
+        raise InputError(f"a statement is text, not {_describe(value)}")
+    _check_sentence(value)
+    return value
+
+
 def _describe(value: Any) -> str:
     return "null" if value is None else f"a value of type {type(value).__name__}"
 

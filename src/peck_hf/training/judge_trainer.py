@@ -1,69 +1,97 @@
 """Fine-tune an NLI model into a judge of personas."""
 
-import copy
 import random
 from dataclasses import dataclass
+from importlib.resources import files
 from typing import Any
 
 import torch
 from datasets import Dataset
 from transformers import EvalPrediction, Trainer, set_seed
 
-from ..data.anchors import Anchor, Tally, collect_anchors
+from ..data.anchors import Tally, collect_anchors
 from ..data.anion import read_anion
 from ..data.dnli import LabelledPair, read_dnli
+from ..data.facts import read_topics
 from ..data.profiles import read_profiles
 from ..models.errors import InputError, loading
-from ..models.judge import Judge, Verdict, label_ids
+from ..models.judge import DEFAULT_THRESHOLD, Judge, Verdict, label_ids
 from ..models.sentences import normalize
-from .judge_pairs import commonsense_pairs, profile_pairs, unrelated_pairs
+from .judge_pairs import (
+    COMPATIBLE,
+    Sources,
+    dnli_pairs,
+    moved_pairs,
+    profile_pairs,
+    tail_pairs,
+    topic_pairs,
+    unrelated_pairs,
+)
+from .losses import any_label_loss
 from .recipes import RecipeConfig, setting
 from .runs import lasting_name, prepare_model, skip_evaluation, train_and_save
+
+_HELD_OUT_PAIRS = 1000
 
 
 @dataclass
 class JudgeConfig(RecipeConfig):
-    """Settings of `JudgeTrainer`."""
+    """Settings of `JudgeTrainer`. The counts are those of an epoch."""
 
     base_model: str = setting("cross-encoder/nli-MiniLM2-L6-H768", "The NLI model to start from.")
     dnli: str | None = setting(None, "Dialogue NLI's training file. Required.")
-    profiles: str | None = setting(None, "A file of training profiles, for neutral pairs.")
-    anion: str | None = setting(None, "ANION's folder, for commonsense pairs from its training split.")
-    profile_pairs: int = setting(5000, "How many pairs to take from within profiles.")
-    commonsense_pairs: int = setting(4000, "How many contradictions to take from ANION.")
-    unrelated_pairs: int = setting(6000, "How many random pairs of a sentence and one of ANION's tails to add.")
-    held_out_share: float = setting(0.04, "The share of the pairs that is kept out of training, to evaluate on.")
+    profiles: str | None = setting(None, "A file of training profiles, whose sentences fit together.")
+    anion: str | None = setting(None, "ANION's folder, for tails from its training split.")
+    facts: str | None = setting(None, "A folder of facts files, in place of the bundled ones.")
+    dnli_passes: int = setting(1, "How often each Dialogue NLI pair is used.")
+    fact_passes: int = setting(0, "How often each statement of the facts files is used.")
+    profile_pairs: int = setting(0, "How many pairs to take from within profiles.")
+    tail_pairs: int = setting(0, "How many of ANION's events to pair with their own tails.")
+    unrelated_pairs: int = setting(0, "How many random pairs to add.")
+    moved_pairs: int = setting(0, "How many contradictions to rewrite as somebody else's fact, or a past one.")
+    held_out_share: float = setting(0.04, "The share of each source that is kept out of training, to evaluate on.")
 
 
 class JudgeTrainer(Trainer):
-    """Trains `config.base_model` on the pairs that the config names."""
+    """Trains `config.base_model` on the pairs that the config names, and evaluates on each source apart."""
 
     def __init__(self, config: JudgeConfig) -> None:
-        if not config.dnli:
-            raise InputError("name Dialogue NLI's training file with --dnli")
         set_seed(config.seed)
-        dnli = read_dnli(config.dnli)
-        profiles = [record["persona"] for record in read_profiles(config.profiles)] if config.profiles else []
-        anchors = collect_anchors(read_anion(config.anion), Tally())["train"] if config.anion else []
-        self.sources = dnli, profiles, anchors
+        rng = random.Random(config.seed)
+        self.sources = _read_sources(config)
+        kept, held_out = self.sources.split(config.held_out_share, rng)
         with loading(config.base_model):
             base = Judge.from_pretrained(lasting_name(config.base_model))
-        pairs = dnli + _extra_pairs(config, base, profiles, anchors)
-        random.Random(config.seed).shuffle(pairs)
-        dataset = _tokenized(list(dict.fromkeys(pairs)), base)
-        cut = int(len(dataset) * config.held_out_share)
-        if not cut:
+        self._contradiction_id = label_ids(base.model.config)[Verdict._fields.index("contradiction")]
+        tests = {name: _tokenized(pairs, base) for name, pairs in _held_out_pairs(held_out, rng).items() if pairs}
+        if not tests:
             skip_evaluation(config)
         linear = [name for name, module in base.model.named_modules() if isinstance(module, torch.nn.Linear)]
         super().__init__(
             model=prepare_model(base.model, config, target_modules=linear),
             args=config,
-            train_dataset=dataset.skip(cut),
-            eval_dataset=dataset.take(cut) if cut else None,
+            train_dataset=_tokenized(_training_pairs(kept, config, rng), base),
+            eval_dataset=tests or None,
             processing_class=base.tokenizer,
-            compute_metrics=_accuracy,
+            compute_loss_func=_loss,
+            compute_metrics=self._quality,
         )
         self.label_names = ["labels"]
+
+    def _get_num_items_in_batch(self, batch_samples: list[Any], device: torch.device) -> Any:
+        count = torch.tensor(sum(len(batch["labels"]) for batch in batch_samples), device=device)
+        return self.accelerator.reduce(count, "sum") if self.args.average_tokens_across_devices else count
+
+    def _quality(self, result: EvalPrediction) -> dict[str, float]:
+        logits, allowed = torch.tensor(result.predictions), torch.tensor(result.label_ids).bool()
+        flagged = logits.softmax(-1)[:, self._contradiction_id] >= DEFAULT_THRESHOLD
+        contradicts = allowed[:, self._contradiction_id]
+        outcomes = {
+            "accuracy": allowed.gather(1, logits.argmax(-1, keepdim=True)),
+            "contradictions_found": flagged[contradicts],
+            "false_alarms": flagged[~contradicts],
+        }
+        return {name: values.float().mean().item() for name, values in outcomes.items() if len(values)}
 
 
 def train_judge(config: JudgeConfig) -> dict[str, float]:
@@ -72,33 +100,50 @@ def train_judge(config: JudgeConfig) -> dict[str, float]:
     return train_and_save(trainer, trainer.sources, "judge", base_models=[config.base_model])
 
 
-def _extra_pairs(
-    config: JudgeConfig, base: Judge, profiles: list[list[str]], anchors: list[Anchor]
-) -> list[LabelledPair]:
-    rng = random.Random(config.seed)
-    pairs = profile_pairs(profiles, config.profile_pairs, rng)
-    if anchors:
-        dtype = torch.bfloat16 if config.bf16 else torch.float32
-        teacher = Judge(copy.deepcopy(base.model).to(config.device, dtype), base.tokenizer)
-        commonsense = commonsense_pairs(anchors, teacher, config.commonsense_pairs, rng)
-        premises = sorted({sentence for profile in profiles for sentence in profile} or {a.text for a in anchors})
-        # Half reuse the contradicting tails, so that a tail alone never tells the label.
-        clashing = [pair.hypothesis for pair in commonsense if pair.label == "contradiction"]
-        for hypotheses in (clashing, [tail for anchor in anchors for tail in anchor.tails()]):
-            pairs += unrelated_pairs(premises, hypotheses, config.unrelated_pairs // 2, rng)
-        pairs += commonsense
-    return pairs
+def _loss(outputs: Any, labels: torch.Tensor, num_items_in_batch: Any = None) -> torch.Tensor:
+    return any_label_loss(outputs.logits, labels).sum() / (num_items_in_batch or len(labels))
+
+
+def _read_sources(config: JudgeConfig) -> Sources:
+    if not config.dnli:
+        raise InputError("name Dialogue NLI's training file with --dnli")
+    return Sources(
+        read_dnli(config.dnli),
+        [record["persona"] for record in read_profiles(config.profiles)] if config.profiles else [],
+        read_topics(config.facts or str(files("peck_hf.facts"))) if config.fact_passes else [],
+        collect_anchors(read_anion(config.anion), Tally())["train"] if config.anion else [],
+    )
+
+
+def _training_pairs(sources: Sources, config: JudgeConfig, rng: random.Random) -> list[LabelledPair]:
+    labelled = dnli_pairs(sources.dnli, config.dnli_passes) + topic_pairs(sources.topics, config.fact_passes, rng)
+    if not labelled:
+        raise InputError("there is nothing to train on: raise --dnli_passes, or lower --held_out_share")
+    return [
+        *labelled,
+        *moved_pairs(labelled, config.moved_pairs, rng),
+        *profile_pairs(sources.profiles, config.profile_pairs, rng),
+        *tail_pairs(sources.anchors, config.tail_pairs, rng),
+        *unrelated_pairs(sources, config.unrelated_pairs, rng),
+    ]
+
+
+def _held_out_pairs(sources: Sources, rng: random.Random) -> dict[str, list[LabelledPair]]:
+    return {
+        "dnli": sources.dnli,
+        "facts": topic_pairs(sources.topics, 2, rng),
+        "profiles": profile_pairs(sources.profiles, _HELD_OUT_PAIRS, rng),
+        "tails": tail_pairs(sources.anchors, _HELD_OUT_PAIRS, rng),
+    }
 
 
 def _tokenized(pairs: list[LabelledPair], base: Judge) -> Dataset:
-    ids = dict(zip(Verdict._fields, label_ids(base.model.config), strict=True))
+    """Return the model's inputs, and under `labels` a 1 for each label that counts as right."""
+    names = [name for _, name in sorted(zip(label_ids(base.model.config), Verdict._fields, strict=True))]
+    allowed = {label: [int(name == label) for name in names] for label in names}
+    allowed[COMPATIBLE] = [int(name != "contradiction") for name in names]
     texts = [normalize(pair.premise) for pair in pairs], [normalize(pair.hypothesis) for pair in pairs]
     encoded: dict[str, Any] = dict(base.tokenizer(*texts, split_special_tokens=True, verbose=False))
     if (longest := max(map(len, encoded["input_ids"]))) > base.tokenizer.model_max_length:
         raise InputError(f"a training pair has {longest} tokens, and the model reads {base.tokenizer.model_max_length}")
-    return Dataset.from_dict({**encoded, "labels": [ids[pair.label] for pair in pairs]})
-
-
-def _accuracy(result: EvalPrediction) -> dict[str, float]:
-    predictions: Any = result.predictions
-    return {"accuracy": float((predictions.argmax(-1) == result.label_ids).mean())}
+    return Dataset.from_dict({**encoded, "labels": [allowed[pair.label] for pair in pairs]})

@@ -1,6 +1,7 @@
-"""Likelihood and unlikelihood: equations 5 and 6 of the PECK paper.
+"""Losses, unreduced.
 
-Both take fp32 log-probabilities of shape (nodes, vocabulary), and the (node, token) pairs to score, of shape (n, 2).
+Likelihood and unlikelihood are equations 5 and 6 of the PECK paper. Both take fp32 log-probabilities of shape
+(nodes, vocabulary), and the (node, token) pairs to score, of shape (n, 2).
 """
 
 import torch
@@ -17,3 +18,8 @@ def unlikelihood(log_probabilities: torch.Tensor, targets: torch.Tensor) -> torc
     1 - p is summed over the other tokens. Subtracting from one would lose the value and the gradient as p nears one.
     """
     return -log_probabilities[targets[:, 0]].scatter_(1, targets[:, 1:], -torch.inf).logsumexp(-1)
+
+
+def any_label_loss(logits: torch.Tensor, allowed: torch.Tensor) -> torch.Tensor:
+    """Return -log of the probability that each row gives to its allowed labels together: cross-entropy, if one."""
+    return -logits.float().log_softmax(-1).masked_fill(allowed == 0, -torch.inf).logsumexp(-1)

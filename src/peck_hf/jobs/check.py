@@ -1,0 +1,62 @@
+"""Check profiles for contradictions, within themselves or with a new statement."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from ..data.profiles import with_statement
+from ..models.judge import Judge
+from ..models.pipeline_check import PersonaCheckPipeline
+from .calls import Record, each_numbered, last_change, run_job
+from .loading import Source, load_judge
+
+_RECORDS_PER_CALL = 128
+_ADDED = {"consistent": None, "conflicts": {"first": "string", "second": "string", "probability": "float64"}}
+
+
+def check(
+    profiles: Any,
+    statement: str | None = None,
+    *,
+    model: Judge | Source = None,
+    device: str | None = None,
+    trust_remote_code: bool = False,
+) -> Any:
+    """Find the sentences of a profile that contradict each other or, given a statement, contradict that.
+
+    The judge loads on the first call and stays in memory.
+
+    Args:
+        profiles: A profile (a list of sentences, a text, or a record with `persona` and perhaps `statement`), a list
+            of profiles, or a row or batch from `Dataset.map`. A flat list of strings is one profile.
+        statement: Something that the persona might say, for every profile.
+        model: An NLI model's folder or Hub id, or a `Judge`, instead of the bundled one.
+        device: By default the accelerator, if there is one.
+        trust_remote_code: Lets that model run its own code.
+
+    Returns:
+        For each profile, its record with `persona`, `consistent` and `conflicts`.
+
+    Raises:
+        InputError: If a profile or statement is empty, malformed or past the limits.
+    """
+
+    def job(records: list[Record]) -> Iterator[Record]:
+        records = each_numbered(records, lambda record: with_statement(record, statement))
+        judge = model if isinstance(model, Judge) else _kept_judge(model, device, trust_remote_code, last_change(model))
+        return check_records(records, judge)
+
+    return run_job(profiles, job, _ADDED)
+
+
+def check_records(records: Sequence[Record], judge: Judge) -> Iterator[Record]:
+    """Yield each record with `consistent` and `conflicts` added, in order, some at a time."""
+    pipeline = PersonaCheckPipeline(judge.model, judge.tokenizer, judge, device=judge.model.device)
+    for start in range(0, len(records), _RECORDS_PER_CALL):
+        some = records[start : start + _RECORDS_PER_CALL]
+        yield from (record | result for record, result in zip(some, pipeline(some), strict=True))
+
+
+@lru_cache(maxsize=2)
+def _kept_judge(model: Source, device: str | None, trusted: bool, version: float) -> Judge:
+    return load_judge(model, device, trust_remote_code=trusted)
