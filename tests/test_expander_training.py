@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 
 from peck_hf import InputError, load_expander
 from peck_hf.cli.main import main
-from peck_hf.experiments.conditioning import loss_per_tail
+from peck_hf.experiments.conditioning import losses
 from peck_hf.models.processing_peck import Query
 from peck_hf.training.collator import ExpanderCollator
 from peck_hf.training.expander_trainer import ExpanderConfig, ExpanderTrainer, read_anchors
@@ -138,13 +138,17 @@ def test_unlikelihood_lowers_a_negatives_probability(make_trainer):
     assert probability(5.0) < 0.8 * probability(0.0)
 
 
+def mean_loss(model, processor, examples):
+    return losses(model, processor, examples).sum().item() / sum(len(example.positives) for example in examples)
+
+
 def test_a_prompted_model_learns_from_what_only_the_encoder_sees(make_trainer):
     facts = {"I am kind.": "I feel happy.", "I am mean.": "I feel scared."}
     examples = [Example(Query("I run.", "xReact", [context]), [tail]) for context, tail in facts.items()]
     trainer = make_trainer(examples, lora_rank=8, max_steps=120, learning_rate=1e-2)
     trainer.train()
     swapped = [one._replace(positives=other.positives) for one, other in zip(examples, examples[::-1], strict=True)]
-    right, wrong = (loss_per_tail(trainer.model.eval(), trainer.processor, rows) for rows in (examples, swapped))
+    right, wrong = (mean_loss(trainer.model.eval(), trainer.processor, rows) for rows in (examples, swapped))
     assert wrong > right + 1
 
 
@@ -205,6 +209,7 @@ def settings(bases, silver, folder, *more):
 def test_accelerate_launches_each_recipe_and_its_result_loads(bases, silver, tmp_path, recipe):
     launch = [sys.executable, "-m", "accelerate.commands.launch", "trainers/train_expander.py"]
     options = settings(bases, silver, tmp_path / "run", "--eval_strategy", "no", "--load_best_model_at_end", "false")
+    options += ["--blocker_share", "0"]
     command = [*launch, "--config", f"trainers/recipes/expander-{recipe}.yaml", *options, "--profiles_per_anchor", "1"]
     environment = os.environ | {"HF_DATASETS_CACHE": str(tmp_path / "cache")}
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
@@ -217,11 +222,11 @@ def test_accelerate_launches_each_recipe_and_its_result_loads(bases, silver, tmp
 
 def test_a_saved_adapter_loads_to_the_trained_model(make_trainer, tmp_path):
     trainer = make_trainer(lora_rank=4, max_steps=5, learning_rate=1e-2)
-    untrained = loss_per_tail(trainer.model, trainer.processor, EXAMPLES)
+    untrained = mean_loss(trainer.model, trainer.processor, EXAMPLES)
     train_and_save(trainer, EXAMPLES, "expander", base_models=["a", "b"])
-    trained = loss_per_tail(trainer.model.eval(), trainer.processor, EXAMPLES)
+    trained = mean_loss(trainer.model.eval(), trainer.processor, EXAMPLES)
     assert trained < untrained - 1
-    assert loss_per_tail(*load_expander(tmp_path), EXAMPLES) == pytest.approx(trained, abs=0.02)
+    assert mean_loss(*load_expander(tmp_path), EXAMPLES) == pytest.approx(trained, abs=0.02)
     assert {tensor.dtype for tensor in load_file(tmp_path / "adapter_model.safetensors").values()} == {torch.float16}
 
 

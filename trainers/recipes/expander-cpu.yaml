@@ -10,6 +10,7 @@ dropout: 0.0
 attention: eager
 max_negatives: 3
 realistic_share: 0.75
+blocker_share: 0.6
 profiles_per_anchor: 2
 num_train_epochs: 1
 learning_rate: 7.0e-4

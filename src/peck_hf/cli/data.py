@@ -18,6 +18,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "--judge", "--model", metavar="FOLDER_OR_HUB_ID", help="an NLI model (default: the bundled judge)"
     )
+    parser.add_argument("--blockers", action="store_true", help="also find sentences that rule out an anchor's tails")
     parser.add_argument("--dtype", choices=["float32", "bfloat16", "float16"], default="float32", help="the judge's")
     parser.add_argument("--cache", metavar="DIR", help="where verdicts are kept (default: the Hugging Face cache)")
     common.add_runtime_options(parser)
@@ -28,8 +29,10 @@ def _run_silver(args: argparse.Namespace) -> None:
     from ..data.silver_statistics import statistics_markdown
     from ..jobs.loading import load_judge
     from ..jobs.silver import build_silver
+    from ..models.embedder import Embedder
 
     common.hide_loading_bars()
     judge = load_judge(args.judge, args.device, args.dtype, args.trust_remote_code)
-    statistics = build_silver(args.input, args.output, judge, args.configs, args.cache)
+    embedder = Embedder.from_pretrained() if args.blockers else None
+    statistics = build_silver(args.input, args.output, judge, args.configs, args.cache, embedder)
     print(json.dumps(statistics) if args.json else statistics_markdown(statistics))

@@ -26,6 +26,7 @@ def add_parser(commands: Any) -> None:
     judge = add("judge", "accuracy and false alarms of a judge", _judge, "an NLI model", "a Dialogue NLI file")
     judge.add_argument("--profiles", metavar="FILE", help="also count the pairs flagged within these profiles")
     add("conditioning", "how much an expander uses its input", _conditioning, "an expander", "ANION's folder", 500)
+    add("blockers", "whether other sentences can rule a tail out", _blockers, "an expander", "a silver data set", 1000)
     scored = add(
         "expansions",
         "consistency, variety and relevance",
@@ -88,6 +89,15 @@ def _conditioning(args: argparse.Namespace) -> dict[str, Any]:
     if "validation" not in splits:
         raise InputError(f"{args.input} has no dev files")
     return conditioning(*load_expander(args.model, args.device), splits["validation"], args.limit)
+
+
+def _blockers(args: argparse.Namespace) -> dict[str, Any]:
+    from ..experiments.blocking import blocking
+    from ..jobs.loading import load_expander
+    from ..training.expander_trainer import read_anchors
+
+    anchors = read_anchors(args.input, "validation")
+    return blocking(*load_expander(args.model, args.device), anchors, args.limit)
 
 
 def _records_and_pipeline(args: argparse.Namespace) -> tuple[list[dict[str, Any]], Any]:

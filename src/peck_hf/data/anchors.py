@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import TypedDict
 
 from ..models.sentences import RELATIONS, key_words
 from .anion import Event
@@ -15,6 +16,13 @@ from .spam import find_spam, phrase
 def by_relation() -> dict[str, list[str]]:
     """Return an empty list of sentences for each relation."""
     return {relation: [] for relation in RELATIONS}
+
+
+class Blocker(TypedDict):
+    """A sentence that fits an anchor, with the anchor's tails that it contradicts."""
+
+    sentence: str
+    blocks: list[str]
 
 
 @dataclass
@@ -32,6 +40,7 @@ class Anchor:
     negatives: dict[str, list[str]] = field(default_factory=by_relation)
     originals: dict[str, str] = field(default_factory=dict)
     opposites: list[str] = field(default_factory=list)
+    blockers: list[Blocker] = field(default_factory=list)
 
     def tails(self) -> Iterator[str]:
         """Yield the positive sentences of all relations."""
@@ -46,6 +55,7 @@ class Tally:
     tails: Counter[str] = field(default_factory=Counter)
     opposites: Counter[str] = field(default_factory=Counter)
     negatives: Counter[str] = field(default_factory=Counter)
+    blockers: Counter[str] = field(default_factory=Counter)
 
 
 def collect_anchors(splits: dict[str, list[Event]], tally: Tally) -> dict[str, list[Anchor]]:

@@ -20,6 +20,7 @@ FORMAT_VERSION = 1
 _ROWS_PER_TABLE = 5000
 _SENTENCES = datasets.List(datasets.Value("string"))
 _BY_RELATION = dict.fromkeys(RELATIONS, _SENTENCES)
+_BLOCKERS = datasets.List({"sentence": datasets.Value("string"), "blocks": _SENTENCES})
 _SHARED_FEATURES = {
     "anchor": datasets.Value("string"),
     "kind": datasets.Value("string"),
@@ -34,7 +35,7 @@ def profile_count(anchor: Anchor) -> int:
 
 
 def _anchor_row(anchor: Anchor) -> dict[str, Any]:
-    fields = ("kind", "positives", "negatives", "opposites")
+    fields = ("kind", "positives", "negatives", "opposites", "blockers")
     return {"anchor": anchor.text, **{name: getattr(anchor, name) for name in fields}}
 
 
@@ -79,7 +80,7 @@ class SilverAnchors(SilverBuilder):
     """One row an anchor, with all its positives and negatives."""
 
     NAME = "anchors"
-    FEATURES = datasets.Features({**_SHARED_FEATURES, "opposites": _SENTENCES})
+    FEATURES = datasets.Features({**_SHARED_FEATURES, "opposites": _SENTENCES, "blockers": _BLOCKERS})
     _SCHEMA = FEATURES.arrow_schema
 
     def _tables(self, anchor: Anchor) -> Iterator[pa.Table]:

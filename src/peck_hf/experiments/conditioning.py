@@ -40,10 +40,11 @@ def conditioning(
             inputs = [(anchor.text, []), (other.text, []), (anchor.text, own), (anchor.text, foreign)]
             for examples, (text, context) in zip(variants.values(), inputs, strict=True) if tails else ():
                 examples.append(Example(Query(text, relation, context), tails))
-    loss = {name: loss_per_tail(model, processor, examples) for name, examples in tqdm(variants.items(), "Scoring")}
+    count = sum(len(example.positives) for example in variants["right"])
+    loss = {name: losses(model, processor, own).sum().item() / count for name, own in tqdm(variants.items(), "Scoring")}
     return {
         "anchors": len(chosen),
-        "tails": sum(len(example.positives) for example in variants["right"]),
+        "tails": count,
         "loss": loss["right"],
         "conditioning_gain": loss["wrong"] - loss["right"],
         "encoder_gain": loss["wrong_context"] - loss["own_context"],
@@ -51,12 +52,14 @@ def conditioning(
 
 
 @torch.inference_mode()
-def loss_per_tail(model: Any, processor: PeckProcessor, examples: Sequence[Example]) -> float:
-    """Return the mean negative log-likelihood of the examples' positives, each summed over its tokens."""
+def losses(model: Any, processor: PeckProcessor, examples: Sequence[Example]) -> torch.Tensor:
+    """Return each example's negative log-likelihood, summed over its positives and their tokens."""
     collator = ExpanderCollator(processor)
-    total = 0.0
+    totals = torch.zeros(len(examples), dtype=torch.float64)
     for rows in by_length([collator.width(example) for example in examples], token_budget(model.device)):
         batch = {name: value.to(model.device) for name, value in collator([examples[row] for row in rows]).items()}
         targets, _ = batch.pop("positives"), batch.pop("negatives")
-        total += negative_log_likelihood(model(**batch).logits.log_softmax(-1), targets).sum().item()
-    return total / sum(len(example.positives) for example in examples)
+        owners = batch["scored_nodes"][targets[:, 0]] // batch["decoder_input_ids"].shape[1]
+        values = negative_log_likelihood(model(**batch).logits.log_softmax(-1), targets)
+        totals.index_add_(0, torch.tensor(rows)[owners.cpu()], values.cpu().double())
+    return totals

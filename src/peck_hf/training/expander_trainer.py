@@ -38,6 +38,7 @@ class ExpanderConfig(RecipeConfig, Seq2SeqTrainingArguments):
     profiles_per_anchor: int = setting(1, "How many profiles of each anchor make an epoch.")
     max_negatives: int = setting(0, "The most negatives for one input; 0 for all.")
     realistic_share: float = setting(0.0, "The share of profiles with unrelated sentences in place of sub-personas.")
+    blocker_share: float = setting(0.0, "Of the inputs that have a blocker, the share whose profile gets one.")
     held_out_anchors: int = setting(200, "Training anchors to evaluate on instead; at most a tenth of them.")
 
 
@@ -128,9 +129,11 @@ def train_expander(config: ExpanderConfig) -> dict[str, float]:
     cut = min(config.held_out_anchors, len(anchors) // 10)
     if not cut:
         skip_evaluation(config)
+    if config.blocker_share and not any(row["blockers"] for row in anchors):
+        raise InputError(f"{config.dataset} has no blockers: build it with --blockers, or pass --blocker_share 0")
     if not config.ul_weight:
         anchors = [row | {"negatives": dict.fromkeys(row["negatives"], ())} for row in anchors]
-    sampling = config.max_negatives, config.realistic_share, config.seed
+    sampling = config.max_negatives, config.realistic_share, config.blocker_share, config.seed
     encoder, decoder = lasting_name(config.encoder), lasting_name(config.decoder)
     with loading(f"{encoder} or {decoder}"):
         model, processor = PeckModel.from_bases(encoder, decoder, config.prompted, config.warm_cross_attention)

@@ -32,6 +32,8 @@ class SilverExamples(torch.utils.data.Dataset[Example]):
         max_negatives: The most negatives that one example draws; 0 for all.
         realistic_share: The share of profiles that instead hold zero to four other sentences, mostly unrelated
             anchors, as people's own profiles do.
+        blocker_share: Of the inputs that have a blocker, the share whose profile gets one. The tails that it blocks
+            are then the negatives.
     """
 
     def __init__(
@@ -40,13 +42,18 @@ class SilverExamples(torch.utils.data.Dataset[Example]):
         draws: int = 1,
         max_negatives: int = 0,
         realistic_share: float = 0.0,
+        blocker_share: float = 0.0,
         seed: int = 0,
     ) -> None:
         self.anchors = anchors
         self.draws = draws
         self.max_negatives = max_negatives
         self.realistic_share = realistic_share
+        self.blocker_share = blocker_share
         self.seed = seed
+        # Blockers also turn up where they block nothing, or the model could learn to spot them without reading them.
+        self._strangers = [row["anchor"] for row in anchors]
+        self._strangers += [each["sentence"] for row in anchors for each in row["blockers"] if blocker_share]
         self._inputs = [(row, relation) for row in anchors for relation in RELATIONS if row["positives"][relation]]
 
     def __len__(self) -> int:
@@ -60,15 +67,21 @@ class SilverExamples(torch.utils.data.Dataset[Example]):
         context = [rng.choice(tails) for name, tails in row["positives"].items() if len(tails) > (name == relation)]
         if rng.random() < self.realistic_share:
             context = self._realistic_context(row, relation, rng)
+        tails, negatives = row["positives"][relation], row["negatives"][relation]
+        blockers = [each for each in row["blockers"] if set(each["blocks"]) & set(tails)]
+        if blockers and rng.random() < self.blocker_share:
+            blocker = rng.choice(blockers)
+            context = [text for text in context if text not in blocker["blocks"]][: _MAX_CONTEXT - 1]
+            context.append(blocker["sentence"])
+            negatives = [tail for tail in tails if tail in blocker["blocks"]]
         rng.shuffle(context)
-        negatives = row["negatives"][relation]
+        positives = [tail for tail in tails if tail not in context and tail not in negatives]
         if 0 < self.max_negatives < len(negatives):
             negatives = rng.sample(negatives, self.max_negatives)
-        positives = [tail for tail in row["positives"][relation] if tail not in context]
         return Example(Query(row["anchor"], relation, context), positives, negatives)
 
     def _realistic_context(self, row: dict[str, Any], relation: str, rng: random.Random) -> list[str]:
-        strangers = (rng.choice(self.anchors)["anchor"] for _ in range(rng.randint(0, _MAX_CONTEXT)))
+        strangers = (rng.choice(self._strangers) for _ in range(rng.randint(0, _MAX_CONTEXT)))
         context = [text for text in strangers if text != row["anchor"] and text not in row["opposites"]]
         related = [tail for name, tails in row["positives"].items() if name != relation for tail in tails]
         if context and related and rng.random() < 0.5:
