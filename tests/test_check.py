@@ -87,3 +87,20 @@ def test_the_command_reads_statements_from_a_table(tmp_path):
         ("1", CLASH[2], False),
         ("2", "", True),
     ]
+
+
+def test_each_argument_is_a_sentence_of_its_own(capsys):
+    assert main(["check", "I have no pets", "every day I walk my dog."]) == 1
+    assert '"I have no pets" contradicts "every day I walk my dog."' in capsys.readouterr().out
+
+
+def test_a_data_frame_and_its_rows_are_records():
+    profiles = [["I have no pets.", "I walk my dog every day."], ["I run."]]
+    frame = Dataset.from_dict({"id": ["a", "b"], "Persona": profiles}).to_pandas()
+    for results in (peck_hf.check(frame), frame.apply(peck_hf.check, axis=1)):
+        assert [(each["id"], each["consistent"]) for each in results] == [("a", False), ("b", True)]
+
+
+def test_a_batch_needs_a_value_for_each_profile():
+    with pytest.raises(peck_hf.InputError, match="'statement' must be a list"):
+        peck_hf.check({"persona": [["I run."], ["I sit."]], "statement": "I go."})

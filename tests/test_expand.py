@@ -146,3 +146,8 @@ def test_a_mistake_gives_one_line_and_keeps_the_old_output(tmp_path, monkeypatch
 def test_help_does_not_import_torch():
     code = "import sys, peck_hf.cli.main; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_pipeline_that_was_loaded_without_a_judge_cannot_guard():
+    with pytest.raises(peck_hf.InputError, match="without its judge"):
+        peck_hf.load_pipeline(guard=False)(["I run."], guard=True)

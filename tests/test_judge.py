@@ -79,7 +79,9 @@ def test_training_teaches_the_labels_in_the_base_models_order(bases, anion, tmp_
     options |= {"lora_rank": lora_rank, "max_steps": 80, "learning_rate": 1e-2, "warmup_steps": 0, "anion": anion}
     options |= {"eval_strategy": "no", "held_out_share": 0, "fact_passes": 0, "moved_pairs": 0}
     options |= {"unrelated_pairs": 4, "tail_pairs": 4}
-    assert main(["train", "judge", *(f"--{name}={value}" for name, value in options.items())]) == 0
+    arguments = ["train", "judge", *(f"--{name}={value}" for name, value in options.items())]
+    assert main(arguments) == 2, "the recipe's profile pairs have no source"
+    assert main([*arguments, "--profile_pairs=0"]) == 0
     assert on_labelled_pairs(load_judge(tmp_path / "run"), read_dnli(tmp_path / "dnli.jsonl"))["accuracy"] == 1
 
 

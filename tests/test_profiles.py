@@ -48,6 +48,26 @@ def test_a_table_has_a_profile_a_row_and_keeps_its_other_columns(read, separator
     ]
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["I am a vegan.", "I care about looks, personality, and humor.", "I like cats, dogs, and fish."],
+        ["Looks, personality, and humor matter.", "I like cats, dogs, and fish."],
+        ["I am a vegan", "love steak", "hate dogs"],
+    ],
+)
+def test_lines_of_text_stay_sentences(read, lines):
+    assert read("a.txt", "\n".join(lines)) == [{"persona": lines}]
+
+
+def test_json_with_a_list_for_each_split_gives_all_records(read):
+    splits = {"train": [{"personality": ["I run."]}], "valid": [{"personality": ["I swim."]}]}
+    assert read("a.json", json.dumps(splits)) == [
+        {"split": "train", "persona": ["I run."]},
+        {"split": "valid", "persona": ["I swim."]},
+    ]
+
+
 def test_each_dialogue_is_a_profile_and_candidates_are_not_turns(read):
     text = (
         "1 your persona: i run .\n2 hi\thello\t\tbye|hello\n1 partner's persona: i hide .\n2 your persona: i swim .\n"

@@ -101,6 +101,21 @@ def test_a_long_profile_is_judged_on_the_sentences_that_bear_on_a_candidate(sele
     assert len(judge.asked) == JUDGED_SENTENCES
 
 
+def test_a_text_rejected_under_one_anchor_does_not_return_under_another(select, tiny_judge):
+    profile = ["I file taxes.", *(f"I {verb} {hobby}." for verb in ("like", "teach") for hobby in HOBBIES)]
+    judge = ListedJudge(tiny_judge, lambda premise, _: premise == "I file taxes.")
+    text = "I want to play a board game."
+    assert texts(select(profile, [("I like chess.", text)], judge)) == [text]
+    result = select(profile, [("I file taxes.", text), ("I like chess.", text)], judge)
+    assert [each["conflicts_with"] for each in result["rejected"]] == ["I file taxes."] * 2
+
+
+def test_a_name_is_restored_under_its_own_anchor_only(select):
+    assert texts(select(["I watch Friends.", "I am shy."], [("I am shy.", "I want to make friends.")])) == [
+        "I want to make friends."
+    ]
+
+
 def test_names_come_back_as_the_user_wrote_them(select):
     assert texts(select(["I live in Paris."], [("I live in paris.", "I need a map of the paris metro.")])) == [
         "I need a map of the Paris metro."

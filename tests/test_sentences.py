@@ -155,3 +155,8 @@ def test_any_words_give_a_sentence_or_a_reason(text, relation):
         assert sentence.startswith(f"{RELATIONS[relation]} " if relation else ("I ", "My "))
         assert sentence.endswith(".")
         assert "personx" not in sentence.lower()
+
+
+def test_a_lone_s_is_a_possessive_only_in_persona_chats_spelling():
+    assert normalize("my dog s name is rex .") == "My dog's name is rex."
+    assert normalize("I drive a Model S.") == "I drive a model s."

@@ -36,7 +36,7 @@ def _typed_profile(arguments: list[str]) -> dict[str, Any]:
         and "i" in map(str.lower, arguments)
     ):
         raise InputError('put each sentence in quotes, as in "I love hiking."')
-    return as_record("\n".join(arguments))
+    return as_record("\n\n".join(arguments))
 
 
 def add_model_option(parser: argparse.ArgumentParser, what: str) -> None:

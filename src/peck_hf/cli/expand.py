@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 from . import common
@@ -22,7 +23,12 @@ def add_parser(commands: Any) -> None:
 
 
 def _run(args: argparse.Namespace) -> None:
-    common.emit(_expanded(common.profiles(args), args), args.output, args.json, _for_people)
+    records, numbers = common.profiles(args), count(1)
+
+    def for_people(record: dict[str, Any]) -> str:
+        return f"Profile {next(numbers)}:\n\n" * (len(records) > 1) + _as_lines(record)
+
+    common.emit(_expanded(records, args), args.output, args.json, for_people)
 
 
 def _expanded(records: list[dict[str, Any]], args: argparse.Namespace) -> Iterator[dict[str, Any]]:
@@ -35,7 +41,7 @@ def _expanded(records: list[dict[str, Any]], args: argparse.Namespace) -> Iterat
     yield from common.with_progress(results, "Expanding", len(records))
 
 
-def _for_people(record: dict[str, Any]) -> str:
+def _as_lines(record: dict[str, Any]) -> str:
     lines = {sentence: [sentence.strip()] for sentence in record["persona"]}
     for each in record["expansions"]:
         lines[each["anchor"]].append(f"  {each['relation']:<8}  {each['text']}")

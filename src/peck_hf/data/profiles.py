@@ -73,12 +73,19 @@ def profile_field(value: dict[str, Any]) -> str:
     return "persona" if "persona" in value else fields[0]
 
 
+def is_profile_field(name: Any) -> bool:
+    """Tell whether a field or column has one of a profile's usual names."""
+    return _plain(name) in PROFILE_FIELDS
+
+
 def _plain(name: Any) -> str:
     return re.sub(r"[\s_-]", "", str(name).lower())
 
 
 def _unpacked(cell: Any) -> Any:
-    """Read a list that a table holds as text, the way pandas and `Dataset.to_csv` write one."""
+    """Read a list that a table holds as an array or as text, the way pandas and `Dataset.to_csv` write one."""
+    if hasattr(cell, "tolist"):
+        return cell.tolist()
     if not (isinstance(cell, str) and re.match(r"\s*\[\s*['\"\]]", cell)):
         return cell
     with suppress(SyntaxError, ValueError):
@@ -92,7 +99,7 @@ def _parse(text: str, suffix: str) -> Numbered:
         return _parse_json(text)
     if re.match(r"\s*1 (your|partner's) persona:", text, re.IGNORECASE):
         return _parse_dialogues(text)
-    rows = parse_table(text, lambda name: _plain(name) in PROFILE_FIELDS)
+    rows = parse_table(text, is_profile_field)
     if suffix in (".csv", ".tsv"):
         if rows is None:
             raise InputError("no column is named 'persona'")
@@ -101,14 +108,28 @@ def _parse(text: str, suffix: str) -> Numbered:
         return list(rows)
     # In plain text, a first line that only says "Persona" is a title.
     first, _, rest = text.strip().partition("\n")
-    return [(0, rest if _plain(first.strip("#: ")) in PROFILE_FIELDS else text)]
+    return [(0, rest if is_profile_field(first.strip("#: ")) else text)]
 
 
 def _parse_json(text: str) -> Numbered:
     values = parse_json_values(text)
     if len(values) == 1 and isinstance(items := values[0][1], list) and not any(isinstance(i, str) for i in items):
         return [(values[0][0], item) for item in items]
+    if len(values) == 1 and _holds_splits(splits := values[0][1]):
+        return [(values[0][0], {"split": name} | item) for name, items in splits.items() for item in items]
     return values
+
+
+def _holds_splits(value: Any) -> bool:
+    """Tell whether an object is a list of records for each split, as Persona-Chat's JSON is."""
+    return (
+        isinstance(value, dict)
+        and bool(value)
+        and all(
+            not is_profile_field(name) and isinstance(items, list) and all(isinstance(one, dict) for one in items)
+            for name, items in value.items()
+        )
+    )
 
 
 def _parse_dialogues(text: str) -> Numbered:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +10,9 @@ from pathlib import Path
 from ..models.errors import InputError
 
 MAX_FILE_BYTES = 2**30
+
+# "I value looks, personality, and humor." is no header, though one of its parts names a column.
+_PROSE = re.compile(r"^\W*[Ii][ '\u2019]|[a-z] [a-z]+ ?[.!]\s*$")
 
 
 def read_text(path: str | Path) -> str:
@@ -62,6 +66,7 @@ def _find_header(text: str, is_key_column: Callable[[str], bool]) -> tuple[str, 
     headers = [
         (len(cells) > 1, -number, separator)
         for number, line in enumerate(lines)
+        if not _PROSE.search(line)
         for separator in ",;\t|"
         for cells in [next(csv.reader([line], delimiter=separator), [])]
         if any(is_key_column(cell.strip()) for cell in cells)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..data.profiles import as_record, profile_field
+from ..data.profiles import as_record, is_profile_field, profile_field
 from ..models.errors import InputError
 
 Record = dict[str, Any]
@@ -22,12 +22,16 @@ def run_job(
         added: The fields that the job adds. One that can be an empty list names the Arrow types of its items' fields:
             `map` takes its types from the first rows, which may have nothing to infer them from.
     """
-    if hasattr(profiles, "tolist"):
-        profiles = profiles.tolist()
+    profiles = _as_python(profiles)
     kind = type(profiles).__name__
     # A streamed batch is a plain dict, known by its column of lists.
     is_batch = kind == _MAPPED_BATCH or (isinstance(profiles, dict) and _is_many(profiles[profile_field(profiles)]))
     if is_batch:
+        count = len(profiles[profile_field(profiles)])
+        if odd := [
+            name for name, cells in profiles.items() if not isinstance(cells, list | tuple) or len(cells) != count
+        ]:
+            raise InputError(f"in a batch of {count} profiles, {odd[0]!r} must be a list with a value for each")
         values = [dict(zip(profiles, row, strict=True)) for row in zip(*profiles.values(), strict=True)]
     else:
         values = list(profiles) if _is_many(profiles) else [profiles]
@@ -58,6 +62,15 @@ def last_change(source: Any) -> float:
     """Tell a folder from the same one trained again, which must be loaded again."""
     is_folder = isinstance(source, str | Path) and Path(source).is_dir()
     return max((file.stat().st_mtime for file in Path(source).glob("*.safetensors")), default=0) if is_folder else 0
+
+
+def _as_python(value: Any) -> Any:
+    """Turn a data frame into records, its row into a record, and a column or an array into a list."""
+    if hasattr(value, "iloc") and value.ndim == 2:
+        return value.to_dict("records")
+    if hasattr(value, "iloc") and any(map(is_profile_field, value.index)):
+        return value.to_dict()
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _as_record(value: Any) -> Record:

@@ -28,10 +28,7 @@ def export_expander(folder: str | Path, model: Source = None, judge: Judge | Sou
     """Write an expander (the bundled one by default) with its code, processor, judge and embedder."""
     with staged_folder(folder, "exported expander") as staged:
         pipeline = load_pipeline(model, judge, device="cpu")
-        pipeline.model.save_pretrained(staged)
-        pipeline.processor.save_pretrained(staged)
-        pipeline.embedder.save_pretrained(staged / "embedder")
-        pipeline.judge.save_pretrained(staged / "judge")
+        pipeline.save_pretrained(staged)
         for module in (modeling_peck, pipeline_peck):
             for file in [module.__file__, *get_relative_import_files(str(module.__file__))]:
                 shutil.copyfile(str(file), staged / Path(str(file)).name)

@@ -58,6 +58,11 @@ class Judge:
         self._label_ids = label_ids(model.config)
         self._verdicts: dict[Pair, Verdict] = {}
 
+    @property
+    def doubt(self) -> float:
+        """The least probability, in one direction, with which a pair can still reach the threshold over both."""
+        return self.threshold**2
+
     @classmethod
     def from_pretrained(cls, name: str | Path, trust_remote_code: bool = False, **hub_options: Any) -> "Judge":
         """Load a full NLI model from a folder or the Hub."""
@@ -93,7 +98,7 @@ class Judge:
         where the first leaves the threshold within reach.
         """
         forward = [verdict.contradiction for verdict in self(pairs)]
-        doubtful = [at for at, probability in enumerate(forward) if probability >= self.threshold**2]
+        doubtful = [at for at, probability in enumerate(forward) if probability >= self.doubt]
         found: list[float | None] = [None] * len(pairs)
         for at, backward in zip(doubtful, self([(pairs[at][1], pairs[at][0]) for at in doubtful]), strict=True):
             probability = math.sqrt(forward[at] * backward.contradiction)

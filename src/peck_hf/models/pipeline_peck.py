@@ -1,6 +1,7 @@
 """The `persona-expansion` pipeline: generate candidates, guard them, and search wider where too few are left."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from transformers import Pipeline
@@ -8,7 +9,7 @@ from transformers import Pipeline
 from .batching import by_length, token_budget
 from .beam_search import beam_search
 from .embedder import Embedder
-from .errors import InputError
+from .errors import InputError, loading
 from .judge import Judge
 from .processing_peck import Query
 from .profile import as_profile
@@ -44,9 +45,30 @@ class PersonaExpansionPipeline(Pipeline):
 
     def __init__(self, model: Any, embedder: Embedder | None = None, judge: Any = None, **kwargs: Any) -> None:
         super().__init__(model, **kwargs)
-        self.embedder = embedder or Embedder.from_pretrained(model.name_or_path, subfolder="embedder")
-        self.embedder.model.to(self.device)
+        self.embedder = embedder or self._load_helper(Embedder, "embedder")
         self.judge = judge
+        for helper in filter(None, (self.embedder, judge)):
+            helper.model.to(self.device)
+
+    def _load_helper(self, kind: Any, folder: str) -> Any:
+        """Load a model that was saved with the expander."""
+        if not (name := str(self.model.name_or_path)):
+            raise InputError(f"this pipeline was loaded without its {folder}: load it with one")
+        with loading(f"{name}/{folder}"):
+            return kind.from_pretrained(name, subfolder=folder)
+
+    def _guard(self) -> Judge:
+        if self.judge is None:
+            self.judge = self._load_helper(Judge, "judge")
+            self.judge.model.to(self.device)
+        return self.judge
+
+    def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
+        """Write the expander with its processor, embedder and judge."""
+        self._guard().save_pretrained(Path(save_directory, "judge"))
+        self.embedder.save_pretrained(Path(save_directory, "embedder"))
+        self.model.save_pretrained(save_directory, **kwargs)
+        self.processor.save_pretrained(save_directory)
 
     def _sanitize_parameters(self, guard: bool | None = None, per_relation: int | None = None, **unknown: Any) -> Any:
         if names := sorted(set(unknown) - {"local_files_only", "batch_size"}):
@@ -68,10 +90,8 @@ class PersonaExpansionPipeline(Pipeline):
         return {"profiles": [as_profile(profile) for profile in input_]}
 
     def _forward(self, input_tensors: Any, **options: Any) -> Any:
-        guard, per_relation = options.get("guard", True), options.get("per_relation", 5)
-        if guard and self.judge is None:
-            self.judge = Judge.from_pretrained(str(self.model.name_or_path), subfolder="judge")
-            self.judge.model.to(self.device)
+        judge = self._guard() if options.get("guard", True) else None
+        per_relation = options.get("per_relation", 5)
         results, group, sentences = [], [], 0
         # Small profiles share batches, and memory stays flat however many there are.
         for remaining, profile in zip(
@@ -80,7 +100,7 @@ class PersonaExpansionPipeline(Pipeline):
             group.append(Selection(profile, self.embedder, per_relation))
             sentences += len(profile)
             if not remaining or sentences >= token_budget(self.device) // 32:
-                self._expand(group, self.judge if guard else None, per_relation)
+                self._expand(group, judge, per_relation)
                 results += [selection.result() for selection in group]
                 group, sentences = [], 0
         return {"results": results}

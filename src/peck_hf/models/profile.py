@@ -14,6 +14,7 @@ MAX_SENTENCE_CHARACTERS = 500
 _STOP = re.compile(r"""[.!?]["'\u201d)]?\s+(?=["\u201c]?[^\W\d])""")
 _ABBREVIATION = re.compile(r"(?:\b(?:[a-z]|mrs?|ms|dr|prof|st|mt|jr|sr|vs|etc)|\.)$", re.IGNORECASE)
 _FIRST_PERSON = re.compile(r"(?:i|my)\b[^.]", re.IGNORECASE)
+_ENDED = re.compile(r"""[.!?]["'\u201d)]?$""")
 _BULLET = re.compile(r"(?:[-*\u2022]|\d+[.)])\s+")
 _RULE = re.compile(r"[-*_=]{3,}")
 
@@ -38,7 +39,8 @@ def _unwrapped_lines(text: str) -> list[str]:
             bullet = _BULLET.match(line)
             lines.append([line[bullet.end() :] if bullet else line])
         is_open = bool(line and lines) and lines[-1][0][0].isupper() and line[-1] not in ".!?"
-    return [" ".join(parts) for parts in lines]
+    # A run that never reaches a stop is a list of notes.
+    return [line for parts in lines for line in ([" ".join(parts)] if _ENDED.search(parts[-1]) else parts)]
 
 
 def _split_line(line: str) -> list[str]:

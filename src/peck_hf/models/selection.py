@@ -52,9 +52,10 @@ class Selection:
         self._words = [set(key_words(sentence)) for sentence in self.sentences]
         self._seen: set[tuple[str, str]] = set()
         self._vector_of: dict[str, torch.Tensor] = {}
+        self._conflict_of: dict[str, str] = {}
         self.waiting: list[Candidate] = []
         self.accepted: list[Candidate] = []
-        self.rejected: list[tuple[Candidate, str]] = []
+        self.rejected: list[Candidate] = []
 
     def open_queries(self, fits: Callable[[Query], bool]) -> list[Query]:
         """Return a query for each anchor and relation that lacks expansions, with the nearest sentences that fit."""
@@ -83,31 +84,31 @@ class Selection:
     def fill(self, judge: Judge | None) -> None:
         """Accept the likeliest waiting candidates. Only those that would be accepted are judged."""
         while proposed := self._propose():
-            for each, conflict in zip(proposed, self._conflicts(proposed, judge), strict=True):
-                if conflict is None:
-                    self.accepted.append(each)
-                else:
-                    self.rejected.append((each, conflict))
+            # A text that one anchor lost stays lost: another anchor's judging might not reach the same sentence.
+            if judge is not None:
+                self._conflict_of |= self._conflicts(
+                    [one for one in proposed if one.text not in self._conflict_of], judge
+                )
+            self.accepted += [each for each in proposed if each.text not in self._conflict_of]
+            self.rejected += [each for each in proposed if each.text in self._conflict_of]
 
     def result(self) -> dict[str, Any]:
         """Return the record for the user: by their sentences in their order, then by relation, likeliest first."""
         place = {name: at for at, name in enumerate([*self.written, *RELATIONS])}
-        names = _names(self.profile)
-        any_name = re.compile(rf"\b(?:{'|'.join(sorted(names, key=len, reverse=True))})\b")
 
         def order(each: Candidate) -> tuple[int, int, float]:
             return place[each.anchor], place[each.relation], -each.score
 
         def fields(each: Candidate) -> dict[str, Any]:
-            text = any_name.sub(lambda found: names[found[0]], each.text) if names else each.text
-            return {"text": text, "anchor": self.written[each.anchor], "relation": each.relation}
+            anchor = self.written[each.anchor]
+            return {"text": _with_names(each.text, anchor), "anchor": anchor, "relation": each.relation}
 
         return {
             "persona": self.profile,
             "expansions": [fields(each) | {"score": round(each.score, 3)} for each in sorted(self.accepted, key=order)],
             "rejected": [
-                fields(each) | {"conflicts_with": self.written[conflict]}
-                for each, conflict in sorted(self.rejected, key=lambda pair: order(pair[0]))
+                fields(each) | {"conflicts_with": self.written[self._conflict_of[each.text]]}
+                for each in sorted(self.rejected, key=order)
             ],
         }
 
@@ -140,10 +141,8 @@ class Selection:
         self.waiting = passed_over
         return proposed
 
-    def _conflicts(self, candidates: Sequence[Candidate], judge: Judge | None) -> list[str | None]:
-        """Return the sentence that each candidate most surely contradicts, or None."""
-        if judge is None:
-            return [None] * len(candidates)
+    def _conflicts(self, candidates: Sequence[Candidate], judge: Judge) -> dict[str, str]:
+        """Map each text that the judge doubts to the sentence that it most surely contradicts."""
         premises = [
             [each.anchor, *self._nearest(self._vector_of[each.text], JUDGED_SENTENCES - 1, each.anchor)]
             for each in candidates
@@ -152,7 +151,11 @@ class Selection:
             judge([(one, each.text) for each, own in zip(candidates, premises, strict=True) for one in own])
         )
         worst = [max([(next(verdicts).contradiction, one) for one in own]) for own in premises]
-        return [sentence if probability >= judge.threshold else None for probability, sentence in worst]
+        return {
+            each.text: sentence
+            for each, (probability, sentence) in zip(candidates, worst, strict=True)
+            if probability >= judge.doubt
+        }
 
 
 class _Taken:
@@ -181,10 +184,12 @@ class _Taken:
         return bool((self._vectors[: self._count] @ vector >= _REPEAT_COSINE).any())
 
 
-def _names(profile: list[str]) -> dict[str, str]:
-    """Map the lower case that the models see back to whole names, such as "New York", as the user wrote them."""
-    cased = [sentence for sentence in profile if not sentence.isupper() and not sentence.istitle()]
-    names = {name for sentence in cased for name in re.findall(r"(?<=[\w,] )[A-Z]\w+(?: [A-Z]\w+)*", sentence)}
-    words = {word for sentence in cased for word in re.findall(r"\w+", sentence)}
-    # Short ones, such as "IT" and "US", are everyday words in lower case.
-    return {name.lower(): name for name in sorted(names) if len(name) > 2 and name.lower() not in words}
+def _with_names(text: str, anchor: str) -> str:
+    """Turn the lower case that the models see back into the anchor's names, such as "New York", as it has them."""
+    if anchor.isupper() or anchor.istitle():
+        return text
+    for name in re.findall(r"(?<=[\w,] )[A-Z]\w+(?: [A-Z]\w+)*", anchor):
+        # Short ones, such as "IT" and "US", are everyday words in lower case.
+        if len(name) > 2 and name.lower() not in re.findall(r"\w+", anchor):
+            text = re.sub(rf"\b{name.lower()}\b", name, text)
+    return text

@@ -11,11 +11,11 @@ _CONTRACTIONS = [
     (re.compile(pattern), full)
     for pattern, full in [
         (r"(?<=\w) ?' ?(?=(?:s|t|m|re|ve|ll|d)\b)", "'"),
-        (r"\b(?:ca ?n[' ]?t|can not|can n't)\b", "cannot"),
+        (r"\b(?:ca ?n[' ]?t|can not(?! only)|can n't)\b", "cannot"),
         (r"\bwo ?n't\b|\bwon t\b(?!-| shirt)", "will not"),
         (r"\b(do|does|did|is|are|was|were|has|have|had|could|would|should) ?n[' ]?t\b", r"\1 not"),
         (r"\bnot n't\b", "not"),
-        (r"\b(i|you|we|they|he|she) (?=(?:re|ve|ll|d)\b(?!-))|(?<=[a-z]{2}) (?=s\b(?![-.]\w))", r"\1'"),
+        (r"\b(i|you|we|they|he|she) (?=(?:re|ve|ll|d)\b(?!-))", r"\1'"),
         (r"\b(he|she|it|that|there)'s\b(?! (?:been|got)\b)", r"\1 is"),
         (r"\b(i|you|we|they|he|she)'d\b(?! (?:been|better|had)\b)", r"\1 would"),
         (r"\bi[' ]?m\b", "i am"),
@@ -25,6 +25,8 @@ _CONTRACTIONS = [
         (r"(?<=\w)'re\b", " are"),
     ]
 ]
+# Only where all is lower case: elsewhere a lone "s" is a size or a model.
+_LONE_S = re.compile(r"(?<=[a-z]{2}) (?=s\b(?![-.]\w))")
 _FILLERS = frozenset(["a", "an", "the", "my", "some", "very", "so", "really", "quite"])
 _OWN = r"(?:(?:my|his|her|their) (?:own )?|own )"
 _HARMFUL = re.compile(
@@ -55,6 +57,8 @@ def normalize(sentence: str) -> str:
     'I am a nurse.'
     """
     text = " ".join(unicodedata.normalize("NFKC", sentence).lower().replace("\u2019", "'").split())
+    if sentence.islower():
+        text = _LONE_S.sub("'", text)
     for pattern, full in _CONTRACTIONS:
         text = pattern.sub(full, text)
     text = re.sub(r" (?=[.,!?;:])", "", text).rstrip(".!,;: ")

@@ -107,6 +107,9 @@ def _loss(outputs: Any, labels: torch.Tensor, num_items_in_batch: Any = None) ->
 def _read_sources(config: JudgeConfig) -> Sources:
     if not config.dnli:
         raise InputError("name Dialogue NLI's training file with --dnli")
+    for count, source in (("profile_pairs", "profiles"), ("tail_pairs", "anion")):
+        if getattr(config, count) and not getattr(config, source):
+            raise InputError(f"{count} needs --{source}: give it, or train without those pairs by --{count} 0")
     return Sources(
         read_dnli(config.dnli),
         [record["persona"] for record in read_profiles(config.profiles)] if config.profiles else [],
