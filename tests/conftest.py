@@ -56,6 +56,8 @@ CORPUS = [
     "I feel happy close tired scared proud warm creative patient. abcdefghijklmnopqrstuvwxyz 0123456789 [ ] ' ? !",
 ] * 3
 
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
 
 def write_anion(folder, events=EVENTS):
     for split, kinds in events.items():

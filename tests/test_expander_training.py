@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from conftest import needs_cuda
 from safetensors.torch import load_file
 
 from peck_hf import InputError, load_expander
@@ -166,6 +167,21 @@ def test_half_precision_gives_nearly_the_same_loss_and_gradient(make_trainer, dt
     (exact, exact_gradient), (rough, rough_gradient) = loss_and_gradient(False), loss_and_gradient(True)
     assert rough == pytest.approx(exact, rel=0.01)
     assert torch.cosine_similarity(rough_gradient, exact_gradient, dim=0) > 0.99
+
+
+@needs_cuda
+@pytest.mark.parametrize("precision", ["bf16", "fp16"])
+@pytest.mark.parametrize("lora_rank", [0, 4])
+def test_half_precision_on_a_gpu_learns_as_full_precision_does(make_trainer, precision, lora_rank):
+    def losses_logged(**settings):
+        trainer = make_trainer(use_cpu=False, lora_rank=lora_rank, max_steps=30, learning_rate=1e-2, **settings)
+        assert trainer.model.device.type == "cuda"
+        trainer.train()
+        return [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
+
+    exact, rough = losses_logged(), losses_logged(**{precision: True})
+    assert rough[0] == pytest.approx(exact[0], rel=0.01)
+    assert rough[0] - rough[-1] > 0.7 * (exact[0] - exact[-1]) > 0.5
 
 
 def test_a_batch_without_negatives_trains(make_trainer):

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 import torch
+from conftest import needs_cuda
 
 from peck_hf import InputError, PeckModel, PeckProcessor
 from peck_hf.models.beam_search import beam_search
@@ -76,9 +77,10 @@ def test_labels_do_not_mask_the_start_token(make_expander):
 
 @pytest.mark.parametrize("prompted", [True, False])
 @pytest.mark.parametrize("beams", [2, 5])
-def test_beam_search_finds_what_generate_does(make_expander, prompted, beams):
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+def test_beam_search_finds_what_generate_does(make_expander, prompted, beams, device):
     model, processor = make_expander(prompted)
-    model, inputs = eager_to_stop(model, processor), processor(PROFILE)
+    model, inputs = eager_to_stop(model, processor).to(device), processor(PROFILE).to(device)
     stock = model.generate(
         **inputs, num_beams=beams, num_return_sequences=beams, return_dict_in_generate=True, output_scores=True
     )
