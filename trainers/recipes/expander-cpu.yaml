@@ -12,8 +12,11 @@ max_negatives: 3
 realistic_share: 0.75
 blocker_share: 0.6
 profiles_per_anchor: 2
-num_train_epochs: 1
+max_steps: 2300
 learning_rate: 7.0e-4
+lr_scheduler_type: polynomial
+lr_scheduler_kwargs:
+  lr_end: 1.452e-4
 warmup_steps: 50
 per_device_train_batch_size: 32
 per_device_eval_batch_size: 32
