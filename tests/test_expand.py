@@ -151,3 +151,9 @@ def test_help_does_not_import_torch():
 def test_a_pipeline_that_was_loaded_without_a_judge_cannot_guard():
     with pytest.raises(peck_hf.InputError, match="without its judge"):
         peck_hf.load_pipeline(guard=False)(["I run."], guard=True)
+
+
+def test_no_model_will_fetch_compiled_layers_from_the_hub():
+    pipeline = peck_hf.load_pipeline()
+    models = pipeline.model.encoder, pipeline.model.decoder, pipeline.judge.model, pipeline.embedder.model
+    assert [model.use_kernels for model in models] == [False] * 4

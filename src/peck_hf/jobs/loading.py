@@ -17,6 +17,7 @@ from ..models.judge import Judge
 from ..models.modeling_peck import PeckConfig, PeckModel
 from ..models.pipeline_peck import PersonaExpansionPipeline
 from ..models.processing_peck import PeckProcessor
+from ..models.weights import SAFE_WEIGHTS
 
 Source = str | Path | None
 
@@ -66,7 +67,7 @@ def load_expander(name: Source = None, device: str | None = None) -> tuple[PeckM
             model, processor = PeckModel.from_bases(config["base_encoder"], config["base_decoder"], *switches)
             model = _merged(model, name)
         else:
-            model = PeckModel.from_pretrained(name, use_safetensors=True, dtype=torch.float32)
+            model = PeckModel.from_pretrained(name, **SAFE_WEIGHTS)
             processor = PeckProcessor.from_pretrained(name, trust_remote_code=False)
     return model.to(target).eval(), processor
 

@@ -10,6 +10,7 @@ from peck_hf.metrics import base
 from peck_hf.models.devices import choose_device
 from peck_hf.models.errors import InputError, loading
 from peck_hf.models.reading import tokenized_batches
+from peck_hf.models.weights import SAFE_WEIGHTS
 
 DEFAULT_BACKBONE = "FacebookAI/roberta-base"
 #: The layers that BERTScore's authors tuned.
@@ -27,9 +28,8 @@ class BertScorer:
             raise InputError(f"give the layer of {backbone} to compare at: no tuned one is known")
         with loading(backbone):
             self.tokenizer = AutoTokenizer.from_pretrained(backbone, add_prefix_space=True, trust_remote_code=False)
-            self.model = AutoModel.from_pretrained(
-                backbone, use_safetensors=True, dtype=torch.float32, trust_remote_code=False
-            ).to(choose_device(device))
+            self.model = AutoModel.from_pretrained(backbone, trust_remote_code=False, **SAFE_WEIGHTS)
+            self.model.to(choose_device(device))
         if self.layer > self.model.config.num_hidden_layers:
             raise InputError(f"{backbone} has {self.model.config.num_hidden_layers} layers, not {self.layer}")
         if hasattr(getattr(self.model, "encoder", None), "layer"):

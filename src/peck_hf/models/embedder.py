@@ -8,6 +8,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from .reading import tokenized_batches
+from .weights import SAFE_WEIGHTS
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -23,7 +24,7 @@ class Embedder:
     def from_pretrained(cls, name: str | Path = DEFAULT_EMBEDDER, **hub_options: Any) -> "Embedder":
         """Load an encoder from a folder or the Hub."""
         options = {"trust_remote_code": False, **hub_options}
-        model = AutoModel.from_pretrained(name, use_safetensors=True, dtype=torch.float32, **options)
+        model = AutoModel.from_pretrained(name, **SAFE_WEIGHTS, **options)
         return cls(model, AutoTokenizer.from_pretrained(name, **options))
 
     def save_pretrained(self, folder: str | Path) -> None:

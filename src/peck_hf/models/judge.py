@@ -11,6 +11,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from .errors import InputError
 from .reading import tokenized_batches
 from .sentences import normalize
+from .weights import SAFE_WEIGHTS
 
 Pair = tuple[str, str]
 
@@ -67,9 +68,7 @@ class Judge:
     def from_pretrained(cls, name: str | Path, trust_remote_code: bool = False, **hub_options: Any) -> "Judge":
         """Load a full NLI model from a folder or the Hub."""
         options = {"trust_remote_code": trust_remote_code, **hub_options}
-        model = AutoModelForSequenceClassification.from_pretrained(
-            name, use_safetensors=True, dtype=torch.float32, **options
-        )
+        model = AutoModelForSequenceClassification.from_pretrained(name, **SAFE_WEIGHTS, **options)
         return cls(model, AutoTokenizer.from_pretrained(name, **options))
 
     def save_pretrained(self, folder: str | Path) -> None:

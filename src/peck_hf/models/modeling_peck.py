@@ -22,6 +22,7 @@ from transformers.utils import logging
 from .errors import InputError
 from .processing_peck import RELATION_TOKENS, PeckProcessor
 from .sentences import RELATIONS
+from .weights import SAFE_WEIGHTS
 
 MAX_TAIL_TOKENS = 16
 
@@ -75,7 +76,7 @@ class PeckModel(EncoderDecoderModel):
         if decoder_config.activation_function == "gelu_new":
             decoder_config.activation_function = "gelu_pytorch_tanh"  # the same function, in one kernel
         processor = PeckProcessor.from_bases(encoder, decoder, prompted)
-        options |= {"use_safetensors": True, "dtype": torch.float32}
+        options |= SAFE_WEIGHTS
         with _no_load_report():
             reader = AutoModel.from_pretrained(encoder, **options)
             writer = AutoModelForCausalLM.from_pretrained(decoder, config=decoder_config, **options)
