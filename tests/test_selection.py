@@ -31,11 +31,12 @@ def embedder():
 
 @pytest.fixture
 def select(embedder):
-    def run(profile, offers, judge=None, per_relation=2):
+    def run(profile, offers, judge=None, per_relation=2, gap=10):
+        """Each offer is `gap` nats less likely than the one before it."""
         selection = Selection(profile, embedder, per_relation)
         relations = {"want": "xWant", "need": "xNeed", "am": "xAttr", "feel": "xReact"}
         selection.offer(
-            Candidate(text, anchor, relations[text.split()[1]], -at) for at, (anchor, text) in enumerate(offers)
+            Candidate(text, anchor, relations[text.split()[1]], -gap * at) for at, (anchor, text) in enumerate(offers)
         )
         selection.fill(judge)
         return selection.result()
@@ -69,6 +70,12 @@ def test_nothing_repeats_and_the_likelier_anchor_wins(select):
         ("I run.", "I feel tired."),
     ]
     assert texts(select(["I run.", "I sing."], offers)) == ["I feel tired.", "I want to buy a guitar.", "I feel happy."]
+
+
+@pytest.mark.parametrize(("gap", "chosen"), [(0.5, "I want to adopt a puppy."), (10, "I want to relax.")])
+def test_a_specific_candidate_beats_a_slightly_likelier_generic_one(select, gap, chosen):
+    offers = [("I love dogs.", "I want to relax."), ("I love dogs.", "I want to adopt a puppy.")]
+    assert texts(select(["I love dogs.", "I do yoga."], offers, per_relation=1, gap=gap)) == [chosen]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from ..models.beam_search import beam_search
 from ..models.judge import Judge
 from ..models.sentences import normalize
 
-_BEAMS = 8
+_BEAMS = 12
 _STOCK_BATCH_SIZES = (8, 32, 128)
 
 

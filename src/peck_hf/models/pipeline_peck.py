@@ -20,7 +20,7 @@ TASK = "persona-expansion"
 MAX_PER_RELATION = 20
 
 #: The beams of each round, per expansion wanted. A later round runs only for places that are still empty.
-_BEAM_FACTORS = (1.6, 6.4)
+_BEAM_FACTORS = (2.4, 6.4)
 
 
 class PersonaExpansionPipeline(Pipeline):

@@ -19,6 +19,10 @@ JUDGED_SENTENCES = 8
 
 _RESTATEMENT_COSINE = 0.85
 _REPEAT_COSINE = 0.92
+# A candidate gains this many nats for each unit of cosine by which it is nearer to its anchor than to any other
+# sentence, up to a lead that is enough: rewarding more would favour candidates that only echo the anchor.
+_LEAD_WEIGHT = 10.0
+_ENOUGH_LEAD = 0.15
 _WELL_FORMED = re.compile(r"I \w+ [\w$][\w ',$%-]*(?<=\w)\.")
 _BROKEN = re.compile(
     r"\b(\w+(?: \w+)?) (?:and )?\1\b|\b(?:a|an|the|my|and|or|but|very|not|(?:want|need) to|to be|like)\.$"
@@ -79,10 +83,10 @@ class Selection:
         new = sorted({each.text for each in usable} - set(self._vector_of))
         self._vector_of |= zip(new, self.embedder(new), strict=True)
         novel = [each for each in usable if (self.vectors @ self._vector_of[each.text]).max() < _RESTATEMENT_COSINE]
-        self.waiting = sorted(self.waiting + novel, key=lambda each: (-each.score, each))
+        self.waiting = sorted(self.waiting + novel, key=lambda each: (-self._merit(each), each))
 
     def fill(self, judge: Judge | None) -> None:
-        """Accept the likeliest waiting candidates. Only those that would be accepted are judged."""
+        """Accept the best waiting candidates. Only those that would be accepted are judged."""
         while proposed := self._propose():
             # A text that one anchor lost stays lost: another anchor's judging might not reach the same sentence.
             if judge is not None:
@@ -119,12 +123,18 @@ class Selection:
         tail = set(tail_words(text))
         return bool(tail) and not any(tail <= words and len(words - tail) <= 3 for words in self._words)
 
+    def _merit(self, candidate: Candidate) -> float:
+        """Return the log-probability, raised or lowered by how well the candidate singles out its anchor."""
+        cosines = (self.vectors @ self._vector_of[candidate.text]).tolist()
+        own = cosines.pop(self.sentences.index(candidate.anchor))
+        return candidate.score + _LEAD_WEIGHT * min(own - max(cosines, default=0.0), _ENOUGH_LEAD)
+
     def _nearest(self, vector: torch.Tensor, count: int, anchor: str) -> list[str]:
         ranked = (self.vectors @ vector).topk(min(count + 1, len(self.sentences))).indices.tolist()
         return [self.sentences[at] for at in ranked if self.sentences[at] != anchor][:count]
 
     def _propose(self) -> list[Candidate]:
-        """Take from the queue, likeliest first, each candidate that has a free place and repeats nothing."""
+        """Take from the queue, best first, each candidate that has a free place and repeats nothing."""
         if not self.waiting:
             return []
         taken = _Taken(len(self.accepted) + len(self.waiting), self.vectors.shape[1])
