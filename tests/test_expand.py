@@ -46,17 +46,17 @@ def test_expansions_are_about_their_anchor():
         assert about[anchor] > about.total() - about[anchor]
 
 
-def test_the_guard_leaves_no_contradiction_that_the_judge_can_see(result):
-    judge = peck_hf.load_judge()
+def test_the_guard_leaves_no_contradiction_that_the_judge_can_see():
+    judge, profile = peck_hf.load_judge(), ["I love to barbecue.", "I am a vegetarian."]
 
     def flagged(found):
-        verdicts = judge([(sentence, each["text"]) for each in found["expansions"] for sentence in PROFILE])
+        verdicts = judge([(sentence, each["text"]) for each in found["expansions"] for sentence in profile])
         return sum(verdict.contradiction >= judge.threshold for verdict in verdicts)
 
-    unguarded = peck_hf.expand(PROFILE, guard=False)
+    result, unguarded = peck_hf.expand(profile), peck_hf.expand(profile, guard=False)
     assert flagged(unguarded) > 0 == flagged(result)
     assert unguarded["rejected"] == []
-    assert {each["conflicts_with"] for each in result["rejected"]} <= set(PROFILE)
+    assert {each["conflicts_with"] for each in result["rejected"]} <= set(profile)
 
 
 def test_order_and_spelling_do_not_matter(result):

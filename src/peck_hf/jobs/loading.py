@@ -68,7 +68,8 @@ def load_expander(name: Source = None, device: str | None = None) -> tuple[PeckM
             model = _merged(model, name)
         else:
             model = PeckModel.from_pretrained(name, **SAFE_WEIGHTS)
-            processor = PeckProcessor.from_pretrained(name, trust_remote_code=False)
+            # Without the config, the tokenizers warn of a model type that they do not know.
+            processor = PeckProcessor.from_pretrained(name, config=model.config, trust_remote_code=False)
     return model.to(target).eval(), processor
 
 
