@@ -48,12 +48,14 @@ EVENTS = {
         ]
     },
 }  # fmt: skip
+REACTIONS = {"PersonX hugs PersonY": ["Close to PersonX.", "none", "close to personx", "like killing themselves"]}
 
 CORPUS = [
     "I love dogs. I hate cats. I run daily. I do not call my brother or sister. I paint the wall. I bake bread.",
     "I want to adopt a puppy, walk my dog, relax, chat, win, rest, watch tv, wait, avoid dogs, gossip, clean up, eat.",
     "I need a leash, a phone, a brush, flour, to train. I am kind caring social fit lazy idle slow mean chatty.",
     "I feel happy close tired scared proud warm creative patient. abcdefghijklmnopqrstuvwxyz 0123456789 [ ] ' ? !",
+    "Others: My Effect GEN xWant",
 ] * 3
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -65,9 +67,10 @@ def write_anion(folder, events=EVENTS):
             (folder / kind).mkdir(parents=True, exist_ok=True)
             with (folder / kind / f"{kind}_{split}.csv").open("w", newline="") as file:
                 writer = csv.writer(file)
-                writer.writerow(["event", "original", *RELATIONS])
+                writer.writerow(["event", "original", *RELATIONS, "oReact"])
                 writer.writerows(
-                    [event, original, *map(json.dumps, tails)] for event, original, *tails in kinds.get(kind, [])
+                    [event, original, *map(json.dumps, [*tails, REACTIONS.get(event, [])])]
+                    for event, original, *tails in kinds.get(kind, [])
                 )
     return folder
 

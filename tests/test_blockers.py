@@ -9,7 +9,7 @@ from peck_hf.experiments.conditioning import losses
 from peck_hf.jobs.silver import build_silver
 from peck_hf.models.embedder import Embedder
 from peck_hf.models.errors import InputError
-from peck_hf.models.processing_peck import Query
+from peck_hf.models.tails import Query
 from peck_hf.training.expander_trainer import ExpanderConfig, read_anchors, train_expander
 from peck_hf.training.silver_examples import Example, SilverExamples
 

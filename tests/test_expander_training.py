@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -13,7 +14,7 @@ from safetensors.torch import load_file
 from peck_hf import InputError, load_expander
 from peck_hf.cli.main import main
 from peck_hf.experiments.conditioning import losses
-from peck_hf.models.processing_peck import Query
+from peck_hf.models.tails import Query
 from peck_hf.training.collator import ExpanderCollator
 from peck_hf.training.expander_trainer import ExpanderConfig, ExpanderTrainer, read_anchors
 from peck_hf.training.losses import negative_log_likelihood, unlikelihood
@@ -277,6 +278,29 @@ def test_a_stopped_run_resumes_to_the_same_weights(bases, silver, tmp_path, monk
     assert steps == [0, 1, 2, 3, 2, 3]
     whole, cut = (load_file(tmp_path / name / "adapter_model.safetensors") for name in ("whole", "cut"))
     torch.testing.assert_close(cut, whole)
+
+
+def test_minutes_count_over_resumptions_and_set_the_rate(make_trainer, monkeypatch):
+    clock, rates, training_step = SimpleNamespace(now=0), [], ExpanderTrainer.training_step
+    monkeypatch.setattr("peck_hf.training.clock.time", SimpleNamespace(monotonic=lambda: clock.now))
+
+    def slow_step(self, *args):
+        clock.now += 15
+        if clock.now == 45:
+            raise KeyboardInterrupt
+        rates.append(self.optimizer.param_groups[0]["lr"])
+        return training_step(self, *args)
+
+    def run():
+        trainer = make_trainer(minutes=1, learning_rate=1e-3, save_strategy="steps", save_steps=1)
+        return train_and_save(trainer, EXAMPLES, "expander")
+
+    monkeypatch.setattr(ExpanderTrainer, "training_step", slow_step)
+    with pytest.raises(KeyboardInterrupt):
+        run()
+    clock.now += 1000
+    assert run()["steps"] == 4
+    assert rates == pytest.approx([1e-3, 1e-3, 7.5e-4, 5e-4])
 
 
 def test_a_run_with_other_settings_does_not_overwrite_the_first(bases, silver, tmp_path, capsys):

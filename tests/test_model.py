@@ -6,7 +6,7 @@ from conftest import needs_cuda
 
 from peck_hf import InputError, PeckModel, PeckProcessor
 from peck_hf.models.beam_search import beam_search
-from peck_hf.models.processing_peck import Query
+from peck_hf.models.tails import Query
 
 PROFILE = ["I love dogs.", "I do not call my brother or sister.", "I run."]
 

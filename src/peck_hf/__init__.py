@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .jobs.check import check
     from .jobs.expand import expand
     from .jobs.export import export_expander, export_judge
-    from .jobs.loading import load_expander, load_judge, load_pipeline, load_scoring_judge
+    from .jobs.loading import load_comet, load_expander, load_judge, load_pipeline, load_scoring_judge
     from .models.judge import Judge
     from .models.modeling_peck import PeckConfig, PeckModel
     from .models.processing_peck import PeckProcessor
@@ -23,6 +23,7 @@ _HOMES = {
     "expand": ".jobs.expand",
     "export_expander": ".jobs.export",
     "export_judge": ".jobs.export",
+    "load_comet": ".jobs.loading",
     "load_expander": ".jobs.loading",
     "load_judge": ".jobs.loading",
     "load_pipeline": ".jobs.loading",
@@ -43,6 +44,7 @@ __all__ = [
     "expand",
     "export_expander",
     "export_judge",
+    "load_comet",
     "load_expander",
     "load_judge",
     "load_pipeline",

@@ -1,7 +1,9 @@
 """`peck evaluate`."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ..data.profiles import read_profiles
@@ -35,6 +37,14 @@ def add_parser(commands: Any) -> None:
         "peck expand's output",
     )
     scored.add_argument("--sample", type=_positive, metavar="N", help="also list N random expansions, to read")
+    table = add("comparison", "PECK beside COMET", _comparison, "the judge to score with", "a file of profiles", 30)
+    table.add_argument("--anion", required=True, metavar="FOLDER", help="ANION, for COMET on ATOMIC")
+    table.add_argument("--dataset", required=True, metavar="FOLDER", help="from `peck data silver --blockers`")
+    table.add_argument("--runs", required=True, metavar="FOLDER", help="where the models, outputs and table go")
+    table.add_argument("--minutes", type=float, default=10, help="training time for each row (default: 10)")
+    table.add_argument("--baseline", metavar="FOLDER_OR_HUB_ID", help="a published COMET, in place of ours on ATOMIC")
+    table.epilog = "Other options, such as --bf16, go to each trainer."
+    table.set_defaults(settings=[])
     for timed in (
         add("speed", "time beside stock transformers", _speed, "an expander", "a file of profiles", 5),
         add("scaling", "time and yield as a profile grows", _scaling, "an expander", "a file with a long profile"),
@@ -58,6 +68,11 @@ def _run(args: argparse.Namespace) -> None:
 
 
 def _for_people(report: dict[str, Any]) -> str:
+    if "rows" in report:
+        from ..experiments.comparison import as_markdown
+
+        return as_markdown(report)
+
     def show(value: Any) -> str:
         if isinstance(value, list):
             return "".join(f"\n  {item}" for item in value)
@@ -107,21 +122,32 @@ def _records_and_pipeline(args: argparse.Namespace) -> tuple[list[dict[str, Any]
     return records, load_pipeline(args.model, args.judge, True, args.device, args.trust_remote_code)
 
 
-def _expansions(args: argparse.Namespace) -> dict[str, Any]:
-    from ..experiments.expansion_quality import RELEVANCE_ENCODER, expansion_quality, require_expansions, sample_to_read
-    from ..jobs.calls import each_numbered
+def _scoring(args: argparse.Namespace) -> Callable[[list[dict[str, Any]]], dict[str, Any]]:
+    from ..experiments.expansion_quality import RELEVANCE_ENCODER, expansion_quality
     from ..jobs.loading import load_scoring_judge
     from ..metrics.f_bert import BertScorer
     from ..models.embedder import Embedder
 
-    records = each_numbered(read_profiles(args.input)[: args.limit], require_expansions)
-    judge, encoder = (
-        load_scoring_judge(args.model, args.device, args.trust_remote_code),
-        Embedder.from_pretrained(RELEVANCE_ENCODER),
-    )
+    judge = load_scoring_judge(args.model, args.device, args.trust_remote_code)
+    encoder = Embedder.from_pretrained(RELEVANCE_ENCODER)
     encoder.model.to(judge.model.device)
-    report = expansion_quality(records, judge, encoder, BertScorer(device=args.device))
-    return report | ({"sample": sample_to_read(records, args.sample)} if args.sample else {})
+    return partial(expansion_quality, judge=judge, encoder=encoder, scorer=BertScorer(device=args.device))
+
+
+def _expansions(args: argparse.Namespace) -> dict[str, Any]:
+    from ..experiments.expansion_quality import require_expansions, sample_to_read
+    from ..jobs.calls import each_numbered
+
+    records = each_numbered(read_profiles(args.input)[: args.limit], require_expansions)
+    return _scoring(args)(records) | ({"sample": sample_to_read(records, args.sample)} if args.sample else {})
+
+
+def _comparison(args: argparse.Namespace) -> dict[str, Any]:
+    from ..experiments.comparison import Comparison
+
+    profiles = [record["persona"] for record in read_profiles(args.input)[: args.limit]]
+    shared = args.anion, args.dataset, args.minutes, args.baseline, args.settings, args.device, args.model or "bundled"
+    return Comparison(profiles, *shared).run(Path(args.runs), _scoring(args))
 
 
 def _scaling(args: argparse.Namespace) -> dict[str, Any]:

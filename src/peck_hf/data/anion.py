@@ -2,11 +2,11 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..models.errors import InputError
-from ..models.sentences import RELATIONS
+from ..models.sentences import OTHER_RELATIONS, RELATIONS
 from .tables import parse_table, read_text
 
 KINDS = ("original", "logical_neg", "semi_logical_neg", "commonsense_contradict")
@@ -15,12 +15,16 @@ SPLITS = {"train": "trn", "validation": "dev", "test": "tst"}
 
 @dataclass(frozen=True)
 class Event:
-    """One row of ANION, as written there. `originals` are the affirmative events that it negates."""
+    """One row of ANION, as written there. `originals` are the affirmative events that it negates.
+
+    `other_tails` has those of ATOMIC's other relations that its file has a column for.
+    """
 
     text: str
     kind: str
     originals: tuple[str, ...]
     tails: dict[str, list[str]]
+    other_tails: dict[str, list[str]] = field(default_factory=dict)
 
 
 def read_anion(folder: str | Path) -> dict[str, list[Event]]:
@@ -53,8 +57,11 @@ def _event(row: dict[str, str], kind: str, line: int) -> Event:
             raise InputError(f"no column is named {column!r}")
     original = row.get("original", "").strip()
     originals = _strings(original, "original", line) if re.match(r"\[|$", original) else [original]
-    tails = {relation: _strings(row[relation.lower()], relation, line) for relation in RELATIONS}
-    return Event(row["event"].strip(), kind, tuple(originals), tails)
+    tails, other_tails = (
+        {name: _strings(row[name.lower()], name, line) for name in relations if name.lower() in row}
+        for relations in (RELATIONS, OTHER_RELATIONS)
+    )
+    return Event(row["event"].strip(), kind, tuple(originals), tails, other_tails)
 
 
 def _strings(cell: str, column: str, line: int) -> list[str]:

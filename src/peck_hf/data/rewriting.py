@@ -8,8 +8,8 @@ from . import lexicon
 from .lexicon import noun_number, parts_of_speech, verb_forms
 
 MAX_WORDS = 20
+NO_TAIL = frozenset(["", "none", "nan", "na", "n/a", "nothing", "null", "no", "unknown"])
 
-_NONE = frozenset(["", "none", "nan", "na", "n/a", "nothing", "null", "no", "unknown"])
 _OTHER_PERSON = re.compile(r"\bperson ?[yz]|\b[yz]\b(?!-)", re.IGNORECASE)
 _PERSON_X = re.compile(r"\b(?:person ?x|x(?![- ]?(?:ray|box|mas)))('?s)?\b", re.IGNORECASE)
 _X = "PersonX"
@@ -57,7 +57,7 @@ def rewrite_tail(tail: str, relation: str) -> str:
 def _words(text: str) -> list[str]:
     """Tidy the spelling and split into words, refusing what no rewriting can mend."""
     text = " ".join(text.replace("\u2019", "'").split()).strip(' .!,;"')
-    if text.lower() in _NONE:
+    if text.lower() in NO_TAIL:
         raise Unusable("none")
     if "__" in text:
         raise Unusable("blank")

@@ -4,14 +4,14 @@ import random
 from typing import Any
 
 from ..models.errors import InputError
-from ..models.processing_peck import PeckProcessor, Query
+from ..models.tails import Query, TailProcessor
 from ..training.silver_examples import Example
 from .conditioning import losses
 from .intervals import ratio_with_interval
 
 
 def blocking(
-    model: Any, processor: PeckProcessor, anchors: list[dict[str, Any]], sample: int, seed: int = 0
+    model: Any, processor: TailProcessor, anchors: list[dict[str, Any]], sample: int, seed: int = 0
 ) -> dict[str, Any]:
     """Return how far each kind of added sentence moves a tail's log-probability from that under its anchor alone.
 

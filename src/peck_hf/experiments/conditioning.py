@@ -10,14 +10,15 @@ from tqdm.auto import tqdm
 from ..data.anchors import Anchor
 from ..models.batching import by_length, token_budget
 from ..models.errors import InputError
-from ..models.processing_peck import PeckProcessor, Query
+from ..models.tails import Query, TailProcessor
+from ..models.tree_decoder import decoder_inputs
 from ..training.collator import ExpanderCollator
 from ..training.losses import negative_log_likelihood
 from ..training.silver_examples import Example
 
 
 def conditioning(
-    model: Any, processor: PeckProcessor, anchors: list[Anchor], sample: int, seed: int = 0
+    model: Any, processor: TailProcessor, anchors: list[Anchor], sample: int, seed: int = 0
 ) -> dict[str, Any]:
     """Return losses in nats per tail, on a random sample of the anchors.
 
@@ -52,14 +53,14 @@ def conditioning(
 
 
 @torch.inference_mode()
-def losses(model: Any, processor: PeckProcessor, examples: Sequence[Example]) -> torch.Tensor:
+def losses(model: Any, processor: TailProcessor, examples: Sequence[Example]) -> torch.Tensor:
     """Return each example's negative log-likelihood, summed over its positives and their tokens."""
     collator = ExpanderCollator(processor)
     totals = torch.zeros(len(examples), dtype=torch.float64)
     for rows in by_length([collator.width(example) for example in examples], token_budget(model.device)):
         batch = {name: value.to(model.device) for name, value in collator([examples[row] for row in rows]).items()}
         targets, _ = batch.pop("positives"), batch.pop("negatives")
-        owners = batch["scored_nodes"][targets[:, 0]] // batch["decoder_input_ids"].shape[1]
+        owners = batch["scored_nodes"][targets[:, 0]] // decoder_inputs(batch)[0].shape[1]
         values = negative_log_likelihood(model(**batch).logits.log_softmax(-1), targets)
         totals.index_add_(0, torch.tensor(rows)[owners.cpu()], values.cpu().double())
     return totals

@@ -9,6 +9,7 @@ import transformers
 from ..models.beam_search import beam_search
 from ..models.judge import Judge
 from ..models.sentences import normalize
+from ..models.tree_decoder import decoder_inputs
 
 _BEAMS = 12
 _STOCK_BATCH_SIZES = (8, 32, 128)
@@ -30,7 +31,7 @@ def speed(pipeline: Any, profiles: list[list[str]]) -> dict[str, float]:
         lambda: [model.generate(**batch, num_beams=_BEAMS, num_return_sequences=_BEAMS) for batch in batches]
     )
     tails = [
-        processor.tokenizer.decode(row[batch["decoder_input_ids"].shape[1] :], skip_special_tokens=True)
+        processor.tokenizer.decode(row[decoder_inputs(batch)[0].shape[1] :], skip_special_tokens=True)
         for batch, output in zip(batches, outputs, strict=True)
         for row in output
     ]

@@ -9,6 +9,7 @@ from transformers.dynamic_module_utils import get_relative_import_files
 
 from ..cards import write_card
 from ..models import modeling_peck, pipeline_peck
+from ..models.errors import InputError
 from ..models.judge import Judge
 from ..staging import staged_folder
 from .loading import Source, load_judge, load_pipeline
@@ -28,6 +29,8 @@ def export_expander(folder: str | Path, model: Source = None, judge: Judge | Sou
     """Write an expander (the bundled one by default) with its code, processor, judge and embedder."""
     with staged_folder(folder, "exported expander") as staged:
         pipeline = load_pipeline(model, judge, device="cpu")
+        if not isinstance(pipeline.model, modeling_peck.PeckModel):
+            raise InputError(f"{model} is a COMET, and only PECK can be exported")
         pipeline.save_pretrained(staged)
         for module in (modeling_peck, pipeline_peck):
             for file in [module.__file__, *get_relative_import_files(str(module.__file__))]:

@@ -14,12 +14,18 @@ from ..models.devices import choose_device
 from ..models.embedder import Embedder
 from ..models.errors import InputError, loading
 from ..models.judge import Judge
+from ..models.modeling_comet import CometConfig, CometModel, CometProcessor
 from ..models.modeling_peck import PeckConfig, PeckModel
 from ..models.pipeline_peck import PersonaExpansionPipeline
 from ..models.processing_peck import PeckProcessor
 from ..models.weights import SAFE_WEIGHTS
 
 Source = str | Path | None
+
+_EXPANDERS: dict[str, tuple[Any, Any]] = {
+    PeckConfig.model_type: (PeckModel, PeckProcessor),
+    CometConfig.model_type: (CometModel, CometProcessor),
+}
 
 
 def bundled(name: str) -> Path:
@@ -52,25 +58,39 @@ def load_scoring_judge(
     )
 
 
-def load_expander(name: Source = None, device: str | None = None) -> tuple[PeckModel, PeckProcessor]:
-    """Load the bundled expander, or a full one or LoRA adapter by folder or Hub id. No remote code runs."""
+def load_expander(name: Source = None, device: str | None = None) -> tuple[Any, Any]:
+    """Load the bundled expander and its processor, or a PECK or COMET, full or LoRA, by folder or Hub id.
+
+    No remote code runs.
+    """
     target, name = choose_device(device), str(name or bundled("expander"))
     with loading(name):
         config = _read_json(name, "config.json")
-        if config.get("model_type") != PeckConfig.model_type:
-            raise InputError(f"{name} is not an expander: its config.json has no model_type 'peck'")
-        if config.get("format_version", 1) > PeckConfig.format_version:
+        if config.get("model_type") not in _EXPANDERS:
+            raise InputError(f"{name} is not an expander: its config.json has no model_type 'peck' or 'peck-comet'")
+        model_class, processor_class = _EXPANDERS[config["model_type"]]
+        if config.get("format_version", 1) > model_class.config_class.format_version:
             raise InputError(f"{name} was written by a newer peck_hf: upgrade to read it")
-        model: Any
         if _read_json(name, "adapter_config.json"):
-            switches = config["prompted"], config["warm_cross_attention"]
-            model, processor = PeckModel.from_bases(config["base_encoder"], config["base_decoder"], *switches)
+            model, processor = _untrained(config)
             model = _merged(model, name)
         else:
-            model = PeckModel.from_pretrained(name, **SAFE_WEIGHTS)
+            model = model_class.from_pretrained(name, **SAFE_WEIGHTS)
             # Without the config, the tokenizers warn of a model type that they do not know.
-            processor = PeckProcessor.from_pretrained(name, config=model.config, trust_remote_code=False)
+            processor = processor_class.from_pretrained(name, config=model.config, trust_remote_code=False)
     return model.to(target).eval(), processor
+
+
+def load_comet(device: str | None = None) -> tuple[CometModel, CometProcessor]:
+    """Load the bundled COMET, which knows ATOMIC's nine relations, and its processor."""
+    return load_expander(bundled("comet"), device)
+
+
+def _untrained(config: dict[str, Any]) -> tuple[Any, Any]:
+    if config["model_type"] == CometConfig.model_type:
+        return CometModel.from_base(config["base_decoder"], config["reads_profile"])
+    switches = config["prompted"], config["warm_cross_attention"]
+    return PeckModel.from_bases(config["base_encoder"], config["base_decoder"], *switches)
 
 
 def load_pipeline(

@@ -4,11 +4,12 @@ All beams of an input lie in one row as a tree, told apart by the attention mask
 cross-attention keys are computed once, and the cache is never reordered. Finished inputs leave the batch.
 """
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import torch
 from transformers import DynamicCache, EncoderDecoderCache
+
+from .tree_decoder import Tensors, decoder_inputs
 
 
 class Hypothesis(NamedTuple):
@@ -19,20 +20,19 @@ class Hypothesis(NamedTuple):
 
 
 @torch.inference_mode()
-def beam_search(model: Any, inputs: Mapping[str, torch.Tensor], num_beams: int) -> list[list[Hypothesis]]:
-    """Return up to `num_beams` hypotheses for each row of a `PeckProcessor` batch, likeliest first.
+def beam_search(model: Any, inputs: Tensors, num_beams: int) -> list[list[Hypothesis]]:
+    """Return up to `num_beams` hypotheses for each row of a processor's batch, likeliest first.
 
     A beam that has not reached a full stop after `generation_config.max_new_tokens` is no sentence, and is left out.
     """
     inputs = {name: tensor.to(model.device) for name, tensor in inputs.items()}
-    stop_id, memory_mask = model.generation_config.eos_token_id, inputs["attention_mask"]
-    memory = model.encode(inputs["input_ids"], memory_mask)
-    cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
+    stop_id, memory = model.generation_config.eos_token_id, model.encode(inputs)
+    cache = EncoderDecoderCache(DynamicCache(), DynamicCache()) if memory else DynamicCache()
 
-    prompts, positions = inputs["decoder_input_ids"], inputs["decoder_position_ids"]
+    prompts, prompt_mask, positions = decoder_inputs(inputs)
     itself = torch.eye(prompts.shape[1], dtype=torch.bool, device=model.device)
-    visible = (inputs["decoder_attention_mask"].bool()[:, None] & torch.ones_like(itself).tril()) | itself
-    states = model.decode_tree(prompts, positions, visible, memory, memory_mask, cache)[:, -1:]
+    visible = (prompt_mask.bool()[:, None] & torch.ones_like(itself).tril()) | itself
+    states = model.decode_tree(prompts, visible, positions, memory, cache)[:, -1:]
     visible, positions = visible[:, -1:], positions[:, -1:]
 
     finished: list[list[Hypothesis]] = [[] for _ in prompts]
@@ -64,13 +64,14 @@ def beam_search(model: Any, inputs: Mapping[str, torch.Tensor], num_beams: int) 
             break
         if len(keep) < len(rows):
             cache.batch_select_indices(keep)
-            live = (rows, scores, written, visible, positions, memory, memory_mask)
-            rows, scores, written, visible, positions, memory, memory_mask = (tensor[keep] for tensor in live)
+            live = (rows, scores, written, visible, positions)
+            rows, scores, written, visible, positions = (tensor[keep] for tensor in live)
+            memory = {name: tensor[keep] for name, tensor in memory.items()}
 
         itself = torch.eye(scores.shape[1], dtype=torch.bool, device=model.device)
         visible = torch.cat([visible, itself.expand(len(rows), -1, -1)], dim=-1)
         positions = positions + 1
-        states = model.decode_tree(written[..., -1], positions.expand_as(scores), visible, memory, memory_mask, cache)
+        states = model.decode_tree(written[..., -1], visible, positions.expand_as(scores), memory, cache)
     return finished
 
 

@@ -8,23 +8,14 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from transformers import (
-    AutoConfig,
-    AutoModel,
-    AutoModelForCausalLM,
-    EncoderDecoderConfig,
-    EncoderDecoderModel,
-    GenerationConfig,
-)
+from transformers import AutoModel, AutoModelForCausalLM, EncoderDecoderConfig, EncoderDecoderModel
 from transformers.modeling_outputs import Seq2SeqLMOutput
 from transformers.utils import logging
 
-from .errors import InputError
 from .processing_peck import RELATION_TOKENS, PeckProcessor
 from .sentences import RELATIONS
+from .tree_decoder import Tensors, TreeDecoder, gpt2_config, tail_generation
 from .weights import SAFE_WEIGHTS
-
-MAX_TAIL_TOKENS = 16
 
 
 class PeckConfig(EncoderDecoderConfig):
@@ -48,7 +39,7 @@ class PeckConfig(EncoderDecoderConfig):
     format_version: int = 1
 
 
-class PeckModel(EncoderDecoderModel):
+class PeckModel(TreeDecoder, EncoderDecoderModel):
     """The expander. `generate` takes what `PeckProcessor` returns."""
 
     config: PeckConfig
@@ -68,15 +59,10 @@ class PeckModel(EncoderDecoderModel):
         cls, encoder: str, decoder: str, prompted: bool = False, warm_cross_attention: bool = False
     ) -> tuple["PeckModel", PeckProcessor]:
         """Join a pretrained BERT and GPT-2 into an untrained expander, and return it with its processor."""
-        options: dict[str, Any] = {"trust_remote_code": False}
-        decoder_config = AutoConfig.from_pretrained(decoder, **options)
-        if decoder_config.model_type != "gpt2":
-            raise InputError(f"the decoder must be a GPT-2, and {decoder} is a {decoder_config.model_type}")
+        decoder_config = gpt2_config(decoder)
         decoder_config.add_cross_attention = True
-        if decoder_config.activation_function == "gelu_new":
-            decoder_config.activation_function = "gelu_pytorch_tanh"  # the same function, in one kernel
         processor = PeckProcessor.from_bases(encoder, decoder, prompted)
-        options |= SAFE_WEIGHTS
+        options = {"trust_remote_code": False, **SAFE_WEIGHTS}
         with _no_load_report():
             reader = AutoModel.from_pretrained(encoder, **options)
             writer = AutoModelForCausalLM.from_pretrained(decoder, config=decoder_config, **options)
@@ -94,14 +80,7 @@ class PeckModel(EncoderDecoderModel):
             model = cls(config, reader, writer)
         if warm_cross_attention:
             model._warm_cross_attention()
-        model.generation_config = GenerationConfig(
-            decoder_start_token_id=processor.start_id,
-            pad_token_id=processor.start_id,
-            eos_token_id=processor.stop_id,
-            max_new_tokens=MAX_TAIL_TOKENS,
-            num_beams=5,
-            length_penalty=0.0,
-        )
+        model.generation_config = tail_generation(processor)
         return model.eval(), processor
 
     @torch.no_grad()
@@ -116,48 +95,16 @@ class PeckModel(EncoderDecoderModel):
                 getattr(cross.c_proj, name).zero_()
             block.ln_cross_attn.load_state_dict(block.ln_1.state_dict())
 
-    def encode(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
-        """Return the encoder's states, at the decoder's width."""
-        states = self.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
-        return self.enc_to_dec_proj(states) if hasattr(self, "enc_to_dec_proj") else states
+    @property
+    def gpt2(self) -> Any:
+        """The model that writes."""
+        return self.decoder
 
-    def decode_tree(
-        self,
-        tokens: torch.Tensor,
-        positions: torch.Tensor,
-        visible: torch.Tensor,
-        memory: torch.Tensor,
-        memory_mask: torch.Tensor,
-        cache: Any = None,
-    ) -> torch.Tensor:
-        """Return the decoder's states for rows that each hold a tree of sequences with a common start.
-
-        Args:
-            visible: (rows, tokens, cached tokens + tokens): whether a token may attend to another, that is to itself
-                and its ancestors.
-        """
-        mask = torch.zeros_like(visible, dtype=self.decoder.transformer.wte.weight.dtype)
-        mask = mask.masked_fill(~visible, torch.finfo(mask.dtype).min)[:, None]
-        return self.decoder.transformer(
-            tokens,
-            cache,
-            attention_mask=mask,
-            position_ids=positions,
-            encoder_hidden_states=memory,
-            encoder_attention_mask=memory_mask,
-            use_cache=cache is not None,
-        ).last_hidden_state
-
-    def next_token_logits(self, states: torch.Tensor) -> torch.Tensor:
-        """Return fp32 logits for a (tokens, width) matrix of decoder states."""
-        head = self.decoder.lm_head
-        if not torch.is_autocast_enabled(states.device.type):
-            return head(states).float()
-        # GPT-2's logits lie near -100, where bf16 resolves only halves. So their common part is computed in fp32.
-        centre = states.detach().float().mean(0)
-        with torch.autocast(states.device.type, enabled=False):
-            common = head.weight.float() @ centre
-        return head(states - centre) + common
+    def encode(self, inputs: Tensors) -> dict[str, torch.Tensor]:
+        """Return the encoder's states, at the decoder's width, and their mask."""
+        states = self.encoder(input_ids=inputs["input_ids"], attention_mask=inputs["attention_mask"]).last_hidden_state
+        states = self.enc_to_dec_proj(states) if hasattr(self, "enc_to_dec_proj") else states
+        return {"encoder_hidden_states": states, "encoder_attention_mask": inputs["attention_mask"]}
 
     def forward(
         self,
@@ -178,12 +125,9 @@ class PeckModel(EncoderDecoderModel):
                 `decoder_attention_mask` is the `visible` of `decode_tree`.
         """
         if scored_nodes is not None:
-            memory = self.encode(input_ids, attention_mask)
-            states = self.decode_tree(
-                decoder_input_ids, decoder_position_ids, decoder_attention_mask, memory, attention_mask
-            )
-            logits: Any = self.next_token_logits(states.flatten(0, 1)[scored_nodes])
-            return Seq2SeqLMOutput(logits=logits)
+            memory = self.encode({"input_ids": input_ids, "attention_mask": attention_mask})
+            states = self.decode_tree(decoder_input_ids, decoder_attention_mask, decoder_position_ids, memory)
+            return Seq2SeqLMOutput(logits=self.next_token_logits(states.flatten(0, 1)[scored_nodes]))
         if labels is not None and decoder_input_ids is None and decoder_attention_mask is None:
             # The default mask hides padding, and here the start token is the pad token.
             decoder_attention_mask = torch.ones_like(labels)

@@ -11,10 +11,10 @@ from .beam_search import beam_search
 from .embedder import Embedder
 from .errors import InputError, loading
 from .judge import Judge
-from .processing_peck import Query
 from .profile import as_profile
 from .selection import Candidate, Selection
 from .sentences import RELATIONS
+from .tails import Query
 
 TASK = "persona-expansion"
 MAX_PER_RELATION = 20
@@ -114,14 +114,14 @@ class PersonaExpansionPipeline(Pipeline):
             queries = [selection.open_queries(self._fits) for selection in selections]
             found = self._search([query for own in queries for query in own], round(factor * max(per_relation, 5)))
             for selection, own in zip(selections, queries, strict=True):
-                selection.offer(candidate for query in own for candidate in found[_key(query)])
+                selection.offer(candidate for query in own for candidate in found[query])
                 selection.fill(judge)
 
     def _fits(self, query: Query) -> bool:
-        return len(self.processor.encoder_ids(query)) <= self.processor.encoder_tokenizer.model_max_length
+        return self.processor.fits(query)
 
     def _search(self, queries: list[Query], num_beams: int) -> dict[Query, list[Candidate]]:
-        distinct = list(dict.fromkeys(map(_key, queries)))
+        distinct = list(dict.fromkeys(queries))
         sizes = [len(self.processor.prompt_ids(query)) + num_beams for query in distinct]
         found = {}
         for rows in by_length(sizes, token_budget(self.device)):
@@ -135,7 +135,3 @@ class PersonaExpansionPipeline(Pipeline):
                     for score, tokens in beams
                 ]
         return found
-
-
-def _key(query: Query) -> Query:
-    return query._replace(context=tuple(query.context))

@@ -9,8 +9,8 @@ import torch
 
 from .embedder import Embedder
 from .judge import Judge
-from .processing_peck import Query
 from .sentences import RELATIONS, is_harmful, key_words, normalize, tail_words
+from .tails import Query
 
 #: The encoder reads this many sentences beside the anchor, as in the silver profiles.
 CONTEXT_SENTENCES = 4
@@ -70,7 +70,7 @@ class Selection:
             context = self._nearest(vector, CONTEXT_SENTENCES, anchor)
             while relations and context and not fits(Query(anchor, relations[0], context)):
                 context.pop()
-            queries += [Query(anchor, relation, sorted(context)) for relation in relations]
+            queries += [Query(anchor, relation, tuple(sorted(context))) for relation in relations]
         return queries
 
     def offer(self, candidates: Iterable[Candidate]) -> None:

@@ -5,6 +5,14 @@ import unicodedata
 
 #: How a sentence of each relation begins.
 RELATIONS = {"xWant": "I want", "xNeed": "I need", "xAttr": "I am", "xReact": "I feel"}
+#: ATOMIC's other five relations, which only COMET knows. Their tails are phrases after a label.
+OTHER_RELATIONS = {
+    "xIntent": "My intent:",
+    "xEffect": "Effect on me:",
+    "oWant": "Others want:",
+    "oReact": "Others feel:",
+    "oEffect": "Effect on others:",
+}
 
 # Persona-Chat and ATOMIC also write contractions as "i m", "i ' ve", "don t" and "do n't".
 _CONTRACTIONS = [

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import torch
 
 from ..models.batching import pad
-from ..models.processing_peck import PeckProcessor
+from ..models.tails import TailProcessor
 from .silver_examples import Example
 
 
@@ -32,20 +32,20 @@ class _Tree:
 
 @dataclass
 class ExpanderCollator:
-    """Turns examples into the inputs of `PeckModel`, plus the `positives` and `negatives` that the losses score.
+    """Turns examples into an expander's inputs, plus the `positives` and `negatives` that the losses score.
 
     Args:
         penalize_shared_tokens: Unlikelihood falls on every token of a negative, as in the paper. Otherwise it spares
             the full stop, the "to" of an infinitive, and any beginning that a positive has too.
     """
 
-    processor: PeckProcessor
+    processor: TailProcessor
     penalize_shared_tokens: bool = False
 
     def __call__(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
-        input_ids, attention_mask = self.processor.encoder_inputs([example.query for example in examples])
         trees, positives, negatives = zip(*map(self._pack, examples), strict=True)
         tokens, _ = pad([tree.tokens for tree in trees], self.processor.start_id)
+        positions, _ = pad([[len(path) - 1 for path in tree.paths] for tree in trees], 0)
         width = tokens.shape[1]
         visible = torch.eye(width, dtype=torch.bool).repeat(len(trees), 1, 1)
         links = [(row, path[-1], node) for row, tree in enumerate(trees) for path in tree.paths for node in path]
@@ -61,12 +61,7 @@ class ExpanderCollator:
             ]
             return torch.tensor(pairs, dtype=torch.long).view(-1, 2)
 
-        return {
-            "input_ids": input_ids,
-            "attention_mask": attention_mask,
-            "decoder_input_ids": tokens,
-            "decoder_attention_mask": visible,
-            "decoder_position_ids": pad([[len(path) - 1 for path in tree.paths] for tree in trees], 0)[0],
+        return self.processor.model_inputs([example.query for example in examples], tokens, visible, positions) | {
             "positives": renumbered(positives),
             "negatives": renumbered(negatives),
             "scored_nodes": torch.tensor(list(scored), dtype=torch.long),

@@ -1,8 +1,8 @@
-"""Train the expander on silver profiles, with likelihood and unlikelihood."""
+"""Train an expander, PECK or COMET, with likelihood and unlikelihood."""
 
 import random
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from datasets import load_dataset
@@ -10,14 +10,16 @@ from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments, set_seed
 from transformers.pytorch_utils import Conv1D
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
+from ..data.atomic import read_atomic
 from ..models.errors import InputError, loading
+from ..models.modeling_comet import CometModel
 from ..models.modeling_peck import PeckModel
-from ..models.processing_peck import PeckProcessor
+from ..models.tails import Query, TailProcessor
 from .collator import ExpanderCollator
 from .losses import negative_log_likelihood, unlikelihood
 from .recipes import RecipeConfig, setting
 from .runs import lasting_name, prepare_model, skip_evaluation, train_and_save
-from .silver_examples import SilverExamples
+from .silver_examples import Example, SilverExamples
 
 _TARGETS = ["positives", "negatives"]
 
@@ -26,7 +28,9 @@ _TARGETS = ["positives", "negatives"]
 class ExpanderConfig(RecipeConfig, Seq2SeqTrainingArguments):
     """Settings of `ExpanderTrainer`. The defaults are the paper's model and loss."""
 
-    dataset: str | None = setting(None, "The folder or Hub id of what `peck data silver` wrote. Required.")
+    dataset: str | None = setting(None, "The folder or Hub id of what `peck data silver` wrote.")
+    atomic: str | None = setting(None, "ANION's folder: train COMET on its affirmative events, in place of a dataset.")
+    architecture: Literal["peck", "comet"] = setting("peck", "COMET is the decoder alone, with no encoder.")
     encoder: str = setting("google-bert/bert-base-uncased", "The BERT to start from.")
     decoder: str = setting("openai-community/gpt2", "The GPT-2 to start from.")
     prompted: bool = setting(False, "Start the decoder from the anchor.")
@@ -52,8 +56,8 @@ class ExpanderTrainer(Seq2SeqTrainer):
     args: ExpanderConfig
     loss_is_scaled_for_ga = True
 
-    def __init__(self, model: Any, args: ExpanderConfig, processing_class: PeckProcessor, **kwargs: Any) -> None:
-        if args.lora_rank and not model.config.warm_cross_attention:
+    def __init__(self, model: Any, args: ExpanderConfig, processing_class: TailProcessor, **kwargs: Any) -> None:
+        if args.lora_rank and isinstance(model, PeckModel) and not model.config.warm_cross_attention:
             raise InputError("LoRA needs warm_cross_attention: an adapter would not store random cross-attention")
         if args.n_gpu > 1:
             raise InputError("to use several GPUs, start the trainer with `accelerate launch --multi_gpu`")
@@ -63,7 +67,7 @@ class ExpanderTrainer(Seq2SeqTrainer):
         model = prepare_model(model, args, **_lora_options(model, args))
         # Given the processor, the trainer would replace the model's end token, a full stop, with the tokenizer's.
         super().__init__(model, args, self.collator, **kwargs)
-        self.processor = processing_class
+        self.processor: Any = processing_class
         self.label_names = _TARGETS
         self._sums: dict[str, torch.Tensor] = {}
 
@@ -121,30 +125,46 @@ class ExpanderTrainer(Seq2SeqTrainer):
 
 def train_expander(config: ExpanderConfig) -> dict[str, float]:
     """Train an expander, write it to `config.output_dir`, and return the run's metrics."""
-    if not config.dataset:
-        raise InputError("name the silver profile data set with --dataset; `peck data silver` builds it")
+    if bool(config.dataset) == bool(config.atomic):
+        raise InputError("give either --dataset, which `peck data silver` builds, or --atomic with ANION's folder")
+    if config.atomic and config.architecture != "comet":
+        raise InputError("only COMET trains on ATOMIC: pass --config comet")
     set_seed(config.seed)
-    anchors = read_anchors(config.dataset, "train")
-    random.Random(config.seed).shuffle(anchors)
-    cut = min(config.held_out_anchors, len(anchors) // 10)
+    rows: list[Any] = list(read_atomic(config.atomic).items()) if config.atomic else _silver_rows(config)
+    random.Random(config.seed).shuffle(rows)
+    cut = min(config.held_out_anchors, len(rows) // 10)
     if not cut:
         skip_evaluation(config)
-    if config.blocker_share and not any(row["blockers"] for row in anchors):
-        raise InputError(f"{config.dataset} has no blockers: build it with --blockers, or pass --blocker_share 0")
-    if not config.ul_weight:
-        anchors = [row | {"negatives": dict.fromkeys(row["negatives"], ())} for row in anchors]
-    sampling = config.max_negatives, config.realistic_share, config.blocker_share, config.seed
-    encoder, decoder = lasting_name(config.encoder), lasting_name(config.decoder)
-    with loading(f"{encoder} or {decoder}"):
-        model, processor = PeckModel.from_bases(encoder, decoder, config.prompted, config.warm_cross_attention)
+    is_comet = config.architecture == "comet"
+    bases = [lasting_name(name) for name in [config.encoder] * (not is_comet) + [config.decoder]]
+    model: Any
+    processor: TailProcessor
+    with loading(" or ".join(bases)):
+        if is_comet:
+            model, processor = CometModel.from_base(bases[0], reads_profile=not config.atomic)
+        else:
+            model, processor = PeckModel.from_bases(bases[0], bases[1], config.prompted, config.warm_cross_attention)
     trainer = ExpanderTrainer(
         model,
         config,
         processor,
-        train_dataset=SilverExamples(anchors[cut:], config.profiles_per_anchor, *sampling),
-        eval_dataset=SilverExamples(anchors[:cut], 1, *sampling) if cut else None,
+        train_dataset=_examples(rows[cut:], config.profiles_per_anchor, config),
+        eval_dataset=_examples(rows[:cut], 1, config) if cut else None,
     )
-    return train_and_save(trainer, anchors, "expander", base_models=[encoder, decoder])
+    return train_and_save(trainer, rows, "comet" if is_comet else "expander", base_models=bases)
+
+
+def _silver_rows(config: ExpanderConfig) -> list[dict[str, Any]]:
+    rows = read_anchors(str(config.dataset), "train")
+    if config.blocker_share and not any(row["blockers"] for row in rows):
+        raise InputError(f"{config.dataset} has no blockers: build it with --blockers, or pass --blocker_share 0")
+    return rows if config.ul_weight else [row | {"negatives": dict.fromkeys(row["negatives"], ())} for row in rows]
+
+
+def _examples(rows: list[Any], draws: int, config: ExpanderConfig) -> Any:
+    if config.atomic:
+        return [Example(Query(event, name), own) for event, tails in rows for name, own in tails.items() if own]
+    return SilverExamples(rows, draws, config.max_negatives, config.realistic_share, config.blocker_share, config.seed)
 
 
 def read_anchors(dataset: str, split: str) -> list[dict[str, Any]]:
@@ -155,15 +175,15 @@ def read_anchors(dataset: str, split: str) -> list[dict[str, Any]]:
         raise InputError(f"cannot read the {split} anchors of {dataset}: {str(error).splitlines()[0]}") from error
 
 
-def _lora_options(model: PeckModel, config: ExpanderConfig) -> dict[str, Any]:
+def _lora_options(model: Any, config: ExpanderConfig) -> dict[str, Any]:
     modules = dict(model.named_modules())
     in_decoder = [name for name, module in modules.items() if isinstance(module, Conv1D)]
     in_encoder = [
         name for name in modules if name.startswith("encoder.") and isinstance(modules[name], torch.nn.Linear)
-    ]
-    encoder_rank = {r"encoder\..*": config.encoder_lora_rank}
+    ] * bool(config.encoder_lora_rank)
+    encoder_rank = {r"encoder\..*": config.encoder_lora_rank} if in_encoder else {}
     return {
-        "target_modules": in_decoder + in_encoder * bool(config.encoder_lora_rank),
+        "target_modules": in_decoder + in_encoder,
         "rank_pattern": encoder_rank,
         "alpha_pattern": encoder_rank,
         "fan_in_fan_out": True,

@@ -1,5 +1,6 @@
 """Training settings: a YAML recipe, overridden by command-line options."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from importlib.resources import files
@@ -23,10 +24,18 @@ def setting(default: Any, help: str) -> Any:
 class RecipeConfig(TrainingArguments):
     """What every trainer adds to `TrainingArguments`."""
 
+    minutes: float | None = setting(None, "Train this long, at a falling rate. It replaces steps and schedule.")
     lora_rank: int = setting(0, "Rank of the LoRA adapter. 0 trains all weights.")
     dropout: float | None = setting(None, "Replaces the base models' dropout. On a CPU, 0 is much faster.")
     attention: str | None = setting(None, "The attention implementation. On a CPU, 'eager' trains faster.")
     remove_unused_columns: bool = setting(False, "The collators need every column.")
+
+    def __post_init__(self) -> None:
+        if self.minutes is not None and not 0 < self.minutes < math.inf:
+            raise InputError(f"minutes must be above 0, not {self.minutes}")
+        if self.minutes and 0 < self.warmup_steps < 1:
+            raise InputError("minutes needs a whole number of warmup_steps")
+        super().__post_init__()
 
 
 Config = TypeVar("Config", bound=RecipeConfig)
@@ -38,7 +47,7 @@ class _Parser(HfArgumentParser):
 
 
 def parse_recipe(config_class: type[Config], model: str, argv: Sequence[str] | None) -> Config:
-    """Build a config from `--config` (a YAML file, "cpu" or "paper") and the options that override it."""
+    """Build a config from `--config` (a YAML file, or a bundled recipe's name) and the options that override it."""
     chooser = _Parser([], add_help=False, allow_abbrev=False)
     chooser.add_argument("--config", default="cpu")
     chosen, overrides = chooser.parse_known_args(argv)
@@ -48,7 +57,7 @@ def parse_recipe(config_class: type[Config], model: str, argv: Sequence[str] | N
     parser = _Parser(
         [DataClassType(config_class)],
         prog=f"peck train {model}",
-        usage="%(prog)s [--config cpu|paper|FILE.yaml] [--SETTING VALUE ...]",
+        usage="%(prog)s [--config NAME|FILE.yaml] [--SETTING VALUE ...]",
         allow_abbrev=False,
     )
     parser.set_defaults(**recipe)

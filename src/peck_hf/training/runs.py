@@ -9,13 +9,13 @@ import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from peft.tuners.lora import LoraLayer
 from safetensors.torch import load_file, save_file
-from transformers import Trainer
 from transformers.pytorch_utils import Conv1D
 
 from ..adapters import quiet_about_layouts
 from ..cards import write_card
 from ..models.errors import InputError
 from ..staging import has_visible_files
+from .clock import Clock
 from .recipes import RecipeConfig
 
 _SETTINGS_FILE = "run.json"
@@ -55,7 +55,7 @@ def skip_evaluation(config: RecipeConfig) -> None:
     config.eval_strategy, config.load_best_model_at_end = "no", False
 
 
-def train_and_save(trainer: Trainer, data: object, card: str, **card_values: Any) -> dict[str, float]:
+def train_and_save(trainer: Any, data: object, card: str, **card_values: Any) -> dict[str, float]:
     """Train from the last whole checkpoint in the output folder, if any, then write the model and its card there.
 
     Args:
@@ -64,7 +64,9 @@ def train_and_save(trainer: Trainer, data: object, card: str, **card_values: Any
     folder = Path(str(trainer.args.output_dir))
     with trainer.args.main_process_first(desc="looking for a checkpoint"):
         checkpoint = trainer.args.resume_from_checkpoint or _checkpoint_to_resume(folder, trainer.args, data)
-    metrics = dict(trainer.train(resume_from_checkpoint=checkpoint).metrics)
+    if minutes := trainer.args.minutes:
+        trainer.add_callback(Clock(trainer, minutes))
+    metrics = dict(trainer.train(resume_from_checkpoint=checkpoint).metrics) | {"steps": trainer.state.global_step}
     if trainer.eval_dataset is not None:
         metrics |= trainer.evaluate()
     model = trainer.accelerator.unwrap_model(trainer.model)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import torch
 
-from ..models.processing_peck import Query
 from ..models.sentences import RELATIONS
+from ..models.tails import Query
 
 _MAX_CONTEXT = 4
 

@@ -1,0 +1,156 @@
+"""The PECK paper's table 2: train each model for the same time, then expand and score the same profiles with each."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..baselines.published_comet import PublishedComet
+from ..jobs.expand import expand_records
+from ..jobs.loading import load_pipeline
+from ..models.devices import choose_device
+from ..models.errors import InputError
+from ..staging import has_visible_files, staged_file
+from ..training.expander_trainer import ExpanderConfig, read_anchors, train_expander
+from ..training.recipes import parse_recipe
+from .expansion_quality import Record
+
+_COLUMNS = {
+    "expansions_per_sentence": "per sentence",
+    "c_score": "C.Score",
+    "c_score_intra": "intra",
+    "c_score_inter": "inter",
+    "contradiction_rate": "contradiction rate",
+    "dist_1": "Dist-1",
+    "dist_2": "Dist-2",
+    "f_bert": "F-BERT",
+    "anchor_recovery": "anchor recovery",
+    "restatement": "restatement",
+}
+
+
+class Row(NamedTuple):
+    """A model to train from a recipe with some settings changed, or else the bundled one."""
+
+    name: str
+    training: Sequence[str] = ()
+    guard: bool = False
+
+
+BASELINE = Row("COMET on ATOMIC", ["--config=comet"])
+ROWS = [
+    BASELINE,
+    Row("COMET on silver, no UL", ["--config=cpu", "--architecture=comet", "--ul_weight=0"]),
+    Row("COMET on silver, UL", ["--config=cpu", "--architecture=comet"]),
+    Row("PECK, no UL", ["--config=cpu", "--ul_weight=0"]),
+    Row("PECK, UL", ["--config=cpu"]),
+    Row("PECK, paper's architecture", ["--config=paper", "--load_best_model_at_end=false"]),
+    Row("bundled, no guard"),
+    Row("bundled, guard", guard=True),
+]
+
+
+@dataclass
+class Comparison:
+    """What the rows share.
+
+    Attributes:
+        minutes: The training time of each row.
+        baseline: A published COMET, to stand in for ours on ATOMIC.
+        training: More options for every trainer.
+        scoring_judge: The name of the judge that scores.
+    """
+
+    profiles: list[list[str]]
+    anion: str
+    dataset: str
+    minutes: float
+    baseline: str | None
+    training: list[str]
+    device: str | None
+    scoring_judge: str
+
+    def run(self, folder: Path, score: Callable[[list[Record]], dict[str, Any]]) -> dict[str, Any]:
+        """Return the table, and write it to the folder with each row's model and output. Finished rows are kept."""
+        read_anchors(self.dataset, "train")  # a wrong path should not wait for the first row
+        self._claim(folder)
+        rows = {}
+        for row in ROWS:
+            stem = folder / "-".join(re.findall(r"\w+", row.name.lower().replace("'", "")))
+            scores = stem.with_suffix(".json")
+            if not scores.exists():
+                print(f"== {row.name}", file=sys.stderr)
+                pipeline, steps = self._pipeline(row, stem)
+                records = list(expand_records([{"persona": profile} for profile in self.profiles], pipeline))
+                _write(stem.with_suffix(".jsonl"), "".join(json.dumps(record) + "\n" for record in records))
+                _write(scores, json.dumps({"steps": steps} | score(records)))
+            name = "published COMET" if row == BASELINE and self.baseline else row.name
+            rows[name] = json.loads(scores.read_text(encoding="utf-8"))
+        table = {"minutes": self.minutes, "baseline": self.baseline, "rows": rows}
+        _write(folder / "table.json", json.dumps(table, indent=2) + "\n")
+        _write(folder / "table.md", as_markdown(table) + "\n")
+        return table
+
+    def _claim(self, folder: Path) -> None:
+        record, settings = folder / "settings.json", asdict(self)
+        if record.exists() and len(list(folder.iterdir())) > 1:
+            earlier = json.loads(record.read_text(encoding="utf-8"))
+            if changed := [name for name in settings if earlier.get(name) != settings[name]]:
+                raise InputError(f"{folder} holds a comparison that differs in {', '.join(changed)}: name a new folder")
+        elif not record.exists() and has_visible_files(folder):
+            raise InputError(f"{folder} is not empty, and holds no earlier comparison: name a new folder")
+        _write(record, json.dumps(settings))
+
+    def _pipeline(self, row: Row, output: Path) -> tuple[Any, float | None]:
+        """Return a row's pipeline, and how many steps it was trained for here."""
+        if row == BASELINE and self.baseline:
+            return PublishedComet.from_pretrained(self.baseline, self.device), None
+        if not row.training:
+            return load_pipeline(guard=row.guard, device=self.device), None
+        options = [
+            f"--atomic={self.anion}" if row == BASELINE else f"--dataset={self.dataset}",
+            f"--output_dir={output}",
+            f"--minutes={self.minutes}",
+            f"--use_cpu={choose_device(self.device).type == 'cpu'}",
+            *("--eval_strategy=no", "--held_out_anchors=0", "--save_total_limit=1"),
+        ]
+        with redirect_stdout(sys.stderr):
+            metrics = train_expander(
+                parse_recipe(ExpanderConfig, "expander", [*row.training, *options, *self.training])
+            )
+        return load_pipeline(output, guard=False, device=self.device), metrics["steps"]
+
+
+def as_markdown(table: dict[str, Any]) -> str:
+    """Return a table with each measure's 95% interval, and each contradiction rate over the first row's."""
+    first = next(iter(table["rows"].values()))
+
+    def interval(measure: dict[str, float] | None) -> str:
+        return "{value:.3f} ({low:.3f} to {high:.3f})".format(**measure) if measure else "-"
+
+    def ratio(row: dict[str, Any]) -> str:
+        own, base = row["contradiction_rate"], first["contradiction_rate"]
+        return f"{own['value'] / base['value']:.2f}" if own and base and base["value"] else "-"
+
+    header = ["model", "steps", *_COLUMNS.values(), "rate over the first row's"]
+    lines = [header, ["---"] * len(header)] + [
+        [name, str(row["steps"] or "-"), *(interval(row[measure]) for measure in _COLUMNS), ratio(row)]
+        for name, row in table["rows"].items()
+    ]
+    method = {name: first[name] for name in ("profiles", "judge", "encoder", "f_bert_backbone")}
+    return "\n".join(
+        [
+            *(f"| {' | '.join(cells)} |" for cells in lines),
+            f"\nThe judge's rate within the profiles themselves is {interval(first['rate_within_profiles'])}.",
+            f"\n    {json.dumps(method | {name: table[name] for name in ('minutes', 'baseline')})}",
+        ]
+    )
+
+
+def _write(path: Path, text: str) -> None:
+    with staged_file(path) as staged:
+        staged.write_text(text, encoding="utf-8")
