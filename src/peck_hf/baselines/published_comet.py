@@ -22,7 +22,7 @@ class PublishedComet(PersonaExpansionPipeline):
     tokenizer: Any
 
     @classmethod
-    def from_pretrained(cls, name: str, device: str | None = None) -> "PublishedComet":
+    def from_pretrained(cls, name: str, device: str | None = None) -> PublishedComet:
         """Load a checkpoint with safetensors weights from a folder or the Hub. No remote code runs."""
         with loading(name):
             config = AutoConfig.from_pretrained(name, trust_remote_code=False)

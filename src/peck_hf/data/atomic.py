@@ -23,7 +23,7 @@ def read_atomic(anion: str | Path) -> dict[str, dict[str, list[str]]]:
     for event in splits["train"]:
         try:
             own = tails[rewrite_event(event.text)]
-        except (Unusable, KeyError):
+        except Unusable, KeyError:
             continue  # it is no anchor
         for relation, written in event.other_tails.items():
             new = [f"{OTHER_RELATIONS[relation]} {text}." for text in map(_phrase, written) if text]

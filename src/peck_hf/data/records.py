@@ -20,7 +20,7 @@ def parse_json_values(text: str) -> list[tuple[int, Any]]:
             value, position = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             raise InputError(f"line {error.lineno}: not valid JSON: {error.msg}") from None
-        except (RecursionError, ValueError):
+        except RecursionError, ValueError:
             raise InputError(f"line {line}: the JSON is nested too deeply, or a number is too long") from None
         values.append((line, value))
         line += text.count("\n", start, position)

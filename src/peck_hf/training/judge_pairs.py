@@ -35,7 +35,7 @@ class Sources:
     topics: list[Topic]
     anchors: list[Anchor]
 
-    def split(self, share: float, rng: random.Random) -> tuple["Sources", "Sources"]:
+    def split(self, share: float, rng: random.Random) -> tuple[Sources, Sources]:
         """Return a part to train on and one to hold out. Sentences recur across pairs, so it divides sentences."""
 
         def some(items: Sequence[Item]) -> list[Item]:

@@ -46,7 +46,7 @@ class _Parser(HfArgumentParser):
         raise InputError(message)
 
 
-def parse_recipe(config_class: type[Config], model: str, argv: Sequence[str] | None) -> Config:
+def parse_recipe[Config: RecipeConfig](config_class: type[Config], model: str, argv: Sequence[str] | None) -> Config:
     """Build a config from `--config` (a YAML file, or a bundled recipe's name) and the options that override it."""
     chooser = _Parser([], add_help=False, allow_abbrev=False)
     chooser.add_argument("--config", default="cpu")
