@@ -1,7 +1,9 @@
-"""Tiny real models, built from configs with tokenizers trained on the spot, and a small ANION that we wrote."""
+"""Tiny real models, built from configs with tokenizers made on the spot, and a small ANION that we wrote."""
 
 import csv
 import json
+import re
+import string
 
 import pytest
 import torch
@@ -93,7 +95,11 @@ def bases(tmp_path_factory):
     """Folders of a tiny BERT, GPT-2 and NLI model."""
     folder = tmp_path_factory.mktemp("bases")
     torch.manual_seed(0)
-    words = BertTokenizer(model_max_length=128).train_new_from_iterator(CORPUS, 300)
+    # A trained WordPiece vocabulary differs from run to run, and so would what a tiny model learns.
+    characters = string.ascii_lowercase + string.digits + string.punctuation
+    tokens = {*re.findall(r"[a-z]+", " ".join(CORPUS).lower()), *characters, *(f"##{each}" for each in characters)}
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(tokens)]
+    words = BertTokenizer({token: at for at, token in enumerate(tokens)}, model_max_length=128)
     pieces = GPT2Tokenizer().train_new_from_iterator(CORPUS, 500)
     size = {"vocab_size": len(words), "hidden_size": 24, "num_hidden_layers": 1, "num_attention_heads": 2}
     size |= {"intermediate_size": 48, "max_position_embeddings": 128, "initializer_range": 0.2}

@@ -6,7 +6,7 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, BartConfig, BartForConditionalGeneration
 
-from peck_hf import load_expander
+from peck_hf import load_comet, load_expander
 from peck_hf.baselines.published_comet import PublishedComet
 from peck_hf.cli.main import main
 from peck_hf.data.atomic import read_atomic
@@ -72,6 +72,16 @@ def test_a_trained_comet_loads_and_knows_its_tails(bases, anion, tmp_path, capsy
         assert processor.batch_decode(found) == ["Others feel: close to me."]
     assert main(["export", "expander", str(tmp_path / "export"), "--model", run]) == 2
     assert "only PECK" in capsys.readouterr().err
+
+
+def test_the_bundled_comet_writes_along_nine_relations_about_its_sentence():
+    model, processor = load_comet("cpu")
+    found = processor.batch_decode(model.generate(**processor(["I bake bread."])))
+    for text, opening in zip(found, processor.openings.values(), strict=True):
+        assert text.startswith(f"{opening} ")
+        assert text.endswith(".")
+    assert len(found) == 9
+    assert any("bread" in text for text in found)
 
 
 def published(folder, bases, kind):

@@ -63,4 +63,4 @@ def statistics_markdown(statistics: dict[str, Any]) -> str:
 def _table(header: list[str], rows: list[list[str]]) -> str:
     widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
     lines = [header, ["-" * width for width in widths], *rows]
-    return "\n".join("| " + " | ".join(map(str.ljust, line, widths, strict=False)) + " |" for line in lines)
+    return "\n".join("| " + " | ".join(map(str.ljust, line, widths, strict=True)) + " |" for line in lines)

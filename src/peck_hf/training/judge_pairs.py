@@ -3,7 +3,6 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from ..data.anchors import Anchor
 from ..data.dnli import LabelledPair
@@ -23,8 +22,6 @@ _ABOUT_PEOPLE = frozenset(
     " ".join([*_PEOPLE.values(), "child children kid sibling parent family married single alone orphan widow"]).split()
 )
 
-Item = TypeVar("Item")
-
 
 @dataclass
 class Sources:
@@ -38,7 +35,7 @@ class Sources:
     def split(self, share: float, rng: random.Random) -> tuple[Sources, Sources]:
         """Return a part to train on and one to hold out. Sentences recur across pairs, so it divides sentences."""
 
-        def some(items: Sequence[Item]) -> list[Item]:
+        def some[Item](items: Sequence[Item]) -> list[Item]:
             return rng.sample(items, int(len(items) * share))
 
         hypotheses = set(some(sorted({normalize(pair.hypothesis) for pair in self.dnli})))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import yaml
 from transformers import HfArgumentParser, TrainingArguments
@@ -36,9 +36,6 @@ class RecipeConfig(TrainingArguments):
         if self.minutes and 0 < self.warmup_steps < 1:
             raise InputError("minutes needs a whole number of warmup_steps")
         super().__post_init__()
-
-
-Config = TypeVar("Config", bound=RecipeConfig)
 
 
 class _Parser(HfArgumentParser):
