@@ -118,6 +118,9 @@ def test_the_comparison_trains_each_row_once_and_writes_the_table(bases, anion, 
     runs = tmp_path / "runs"
     command = ["evaluate", "comparison", f"--input={tmp_path / 'profile.txt'}", f"--anion={anion}", f"--runs={runs}"]
     command += [f"--dataset={silver}", f"--encoder={bases['bert']}", f"--decoder={bases['gpt2']}", "--blocker_share=0"]
+    assert main([*command, "--blocker_share=1"]) == 2
+    assert "has no blockers" in capsys.readouterr().err
+    assert not runs.exists()
     assert main([*command, "--minutes=0.005"]) == 0
     assert capsys.readouterr().out == (runs / "table.md").read_text()
     rows = json.loads((runs / "table.json").read_text())["rows"]

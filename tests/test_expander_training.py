@@ -301,6 +301,15 @@ def test_minutes_count_over_resumptions_and_set_the_rate(make_trainer, monkeypat
     clock.now += 1000
     assert run()["steps"] == 4
     assert rates == pytest.approx([1e-3, 1e-3, 7.5e-4, 5e-4])
+    run()
+    assert rates[4:] == [0], "a finished run learns nothing more"
+
+
+def test_the_last_weights_of_a_timed_run_can_be_its_best(make_trainer):
+    rarely = {"eval_strategy": "steps", "save_strategy": "steps", "eval_steps": 1000, "save_steps": 1000}
+    trainer = make_trainer(minutes=1e-6, load_best_model_at_end=True, **rarely)
+    train_and_save(trainer, EXAMPLES, "expander")
+    assert trainer.state.best_model_checkpoint.endswith("checkpoint-1")
 
 
 def test_a_run_with_other_settings_does_not_overwrite_the_first(bases, silver, tmp_path, capsys):

@@ -5,7 +5,7 @@ decoder: openai-community/gpt2
 lora_rank: 24
 dropout: 0.0
 attention: eager
-minutes: 10
+max_steps: 254
 learning_rate: 7.0e-4
 warmup_steps: 50
 per_device_train_batch_size: 32

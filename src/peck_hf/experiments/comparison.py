@@ -15,8 +15,9 @@ from ..jobs.loading import load_pipeline
 from ..models.devices import choose_device
 from ..models.errors import InputError
 from ..staging import has_visible_files, staged_file
-from ..training.expander_trainer import ExpanderConfig, read_anchors, train_expander
+from ..training.expander_trainer import ExpanderConfig, silver_rows, train_expander
 from ..training.recipes import parse_recipe
+from ..training.runs import fingerprint
 from .expansion_quality import Record
 
 _COLUMNS = {
@@ -42,12 +43,13 @@ class Row(NamedTuple):
 
 
 BASELINE = Row("COMET on ATOMIC", ["--config=comet"])
+PECK = Row("PECK, UL", ["--config=cpu"])
 ROWS = [
     BASELINE,
     Row("COMET on silver, no UL", ["--config=cpu", "--architecture=comet", "--ul_weight=0"]),
     Row("COMET on silver, UL", ["--config=cpu", "--architecture=comet"]),
     Row("PECK, no UL", ["--config=cpu", "--ul_weight=0"]),
-    Row("PECK, UL", ["--config=cpu"]),
+    PECK,
     Row("PECK, paper's architecture", ["--config=paper", "--load_best_model_at_end=false"]),
     Row("bundled, no guard"),
     Row("bundled, guard", guard=True),
@@ -76,8 +78,8 @@ class Comparison:
 
     def run(self, folder: Path, score: Callable[[list[Record]], dict[str, Any]]) -> dict[str, Any]:
         """Return the table, and write it to the folder with each row's model and output. Finished rows are kept."""
-        read_anchors(self.dataset, "train")  # a wrong path should not wait for the first row
-        self._claim(folder)
+        # Reading the data as a later row will finds a wrong path or option before the first row is trained.
+        self._claim(folder, fingerprint(silver_rows(self._config(PECK, folder))))
         rows = {}
         for row in ROWS:
             stem = folder / "-".join(re.findall(r"\w+", row.name.lower().replace("'", "")))
@@ -95,8 +97,8 @@ class Comparison:
         _write(folder / "table.md", as_markdown(table) + "\n")
         return table
 
-    def _claim(self, folder: Path) -> None:
-        record, settings = folder / "settings.json", asdict(self)
+    def _claim(self, folder: Path, data: str) -> None:
+        record, settings = folder / "settings.json", asdict(self) | {"training data": data}
         if record.exists() and len(list(folder.iterdir())) > 1:
             earlier = json.loads(record.read_text(encoding="utf-8"))
             if changed := [name for name in settings if earlier.get(name) != settings[name]]:
@@ -111,6 +113,11 @@ class Comparison:
             return PublishedComet.from_pretrained(self.baseline, self.device), None
         if not row.training:
             return load_pipeline(guard=row.guard, device=self.device), None
+        with redirect_stdout(sys.stderr):
+            metrics = train_expander(self._config(row, output))
+        return load_pipeline(output, guard=False, device=self.device), metrics["steps"]
+
+    def _config(self, row: Row, output: Path) -> ExpanderConfig:
         options = [
             f"--atomic={self.anion}" if row == BASELINE else f"--dataset={self.dataset}",
             f"--output_dir={output}",
@@ -118,11 +125,7 @@ class Comparison:
             f"--use_cpu={choose_device(self.device).type == 'cpu'}",
             *("--eval_strategy=no", "--held_out_anchors=0", "--save_total_limit=1"),
         ]
-        with redirect_stdout(sys.stderr):
-            metrics = train_expander(
-                parse_recipe(ExpanderConfig, "expander", [*row.training, *options, *self.training])
-            )
-        return load_pipeline(output, guard=False, device=self.device), metrics["steps"]
+        return parse_recipe(ExpanderConfig, "expander", [*row.training, *options, *self.training])
 
 
 def as_markdown(table: dict[str, Any]) -> str:

@@ -32,8 +32,11 @@ class Clock(TrainerCallback, ExportableState):
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         """Go on from the time in the checkpoint, if there is one."""
-        self._seconds = state.stateful_callbacks["Clock"]["attributes"]["seconds"]
+        self._seconds = state.stateful_callbacks.setdefault("Clock", self.state())["attributes"]["seconds"]
         self._start = time.monotonic() - self._seconds
+        if self._seconds >= self._limit:
+            for group in self._trainer.optimizer.param_groups:
+                group["lr"] = 0.0  # the trainer takes a step before it can be stopped
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         """Show the expected number of steps, and stop once the time is up."""
@@ -46,3 +49,4 @@ class Clock(TrainerCallback, ExportableState):
         if self._seconds >= self._limit:
             control.should_training_stop = True
             control.should_save = args.save_strategy != "no"
+            control.should_evaluate = args.load_best_model_at_end  # or the last weights could not be the best

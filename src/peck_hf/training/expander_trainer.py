@@ -60,7 +60,9 @@ class ExpanderTrainer(Seq2SeqTrainer):
         if args.lora_rank and isinstance(model, PeckModel) and not model.config.warm_cross_attention:
             raise InputError("LoRA needs warm_cross_attention: an adapter would not store random cross-attention")
         if args.n_gpu > 1:
-            raise InputError("to use several GPUs, start the trainer with `accelerate launch --multi_gpu`")
+            raise InputError(
+                "for several GPUs, train with `accelerate launch --multi_gpu`; CUDA_VISIBLE_DEVICES picks one"
+            )
         if args.predict_with_generate:
             raise InputError("predict_with_generate is not supported: expand with the trained model instead")
         self.collator = ExpanderCollator(processing_class, args.penalize_shared_tokens)
@@ -130,7 +132,7 @@ def train_expander(config: ExpanderConfig) -> dict[str, float]:
     if config.atomic and config.architecture != "comet":
         raise InputError("only COMET trains on ATOMIC: pass --config comet")
     set_seed(config.seed)
-    rows: list[Any] = list(read_atomic(config.atomic).items()) if config.atomic else _silver_rows(config)
+    rows: list[Any] = list(read_atomic(config.atomic).items()) if config.atomic else silver_rows(config)
     random.Random(config.seed).shuffle(rows)
     cut = min(config.held_out_anchors, len(rows) // 10)
     if not cut:
@@ -154,7 +156,8 @@ def train_expander(config: ExpanderConfig) -> dict[str, float]:
     return train_and_save(trainer, rows, "comet" if is_comet else "expander", base_models=bases)
 
 
-def _silver_rows(config: ExpanderConfig) -> list[dict[str, Any]]:
+def silver_rows(config: ExpanderConfig) -> list[dict[str, Any]]:
+    """Return the training anchors of a config's data set, or refuse one that lacks what the config needs."""
     rows = read_anchors(str(config.dataset), "train")
     if config.blocker_share and not any(row["blockers"] for row in rows):
         raise InputError(f"{config.dataset} has no blockers: build it with --blockers, or pass --blocker_share 0")

@@ -33,8 +33,9 @@ class RecipeConfig(TrainingArguments):
     def __post_init__(self) -> None:
         if self.minutes is not None and not 0 < self.minutes < math.inf:
             raise InputError(f"minutes must be above 0, not {self.minutes}")
-        if self.minutes and 0 < self.warmup_steps < 1:
-            raise InputError("minutes needs a whole number of warmup_steps")
+        for name in ("warmup_steps", "save_steps", "eval_steps", "logging_steps"):
+            if self.minutes and 0 < (getattr(self, name) or 0) < 1:
+                raise InputError(f"with minutes, {name} must be a whole number: the total of steps is unknown")
         super().__post_init__()
 
 

@@ -79,10 +79,15 @@ def train_and_save(trainer: Any, data: object, card: str, **card_values: Any) ->
     return metrics
 
 
+def fingerprint(data: object) -> str:
+    """Return a hash that tells whether training data has changed."""
+    return hashlib.sha256(ascii(data).encode()).hexdigest()
+
+
 def _checkpoint_to_resume(folder: Path, config: Any, data: object) -> str | None:
     settings = {name: value for name, value in config.to_dict().items() if not name.startswith(_FREE_SETTINGS)}
     settings = json.loads(json.dumps(settings, default=str))
-    settings["training data"] = hashlib.sha256(ascii(data).encode()).hexdigest()
+    settings["training data"] = fingerprint(data)
     record = folder / _SETTINGS_FILE
     # The trainer writes its state last, so a checkpoint without one was cut short.
     whole = [path.parent for path in folder.glob("checkpoint-*/trainer_state.json")]
