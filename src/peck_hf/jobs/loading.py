@@ -66,6 +66,8 @@ def load_expander(name: Source = None, device: str | None = None) -> tuple[Any, 
     target, name = choose_device(device), str(name or bundled("expander"))
     with loading(name):
         config = _read_json(name, "config.json")
+        if not config:
+            raise InputError(f"{name} is not an expander, or cannot be reached: no config.json was found there")
         if config.get("model_type") not in _EXPANDERS:
             raise InputError(f"{name} is not an expander: its config.json has no model_type 'peck' or 'peck-comet'")
         model_class, processor_class = _EXPANDERS[config["model_type"]]
