@@ -13,11 +13,10 @@ from ..baselines.published_comet import PublishedComet
 from ..jobs.expand import expand_records
 from ..jobs.loading import load_pipeline
 from ..models.devices import choose_device
-from ..models.errors import InputError
-from ..staging import has_visible_files, staged_file
+from ..staging import staged_file
 from ..training.expander_trainer import ExpanderConfig, silver_rows, train_expander
 from ..training.recipes import parse_recipe
-from ..training.runs import fingerprint
+from ..training.runs import require_same_run, with_data
 from .expansion_quality import Record
 
 _COLUMNS = {
@@ -78,8 +77,7 @@ class Comparison:
 
     def run(self, folder: Path, score: Callable[[list[Record]], dict[str, Any]]) -> dict[str, Any]:
         """Return the table, and write it to the folder with each row's model and output. Finished rows are kept."""
-        # Reading the data as a later row will finds a wrong path or option before the first row is trained.
-        self._claim(folder, fingerprint(silver_rows(self._config(PECK, folder))))
+        self._claim(folder)
         rows = {}
         for row in ROWS:
             stem = folder / "-".join(re.findall(r"\w+", row.name.lower().replace("'", "")))
@@ -97,14 +95,11 @@ class Comparison:
         _write(folder / "table.md", as_markdown(table) + "\n")
         return table
 
-    def _claim(self, folder: Path, data: str) -> None:
-        record, settings = folder / "settings.json", asdict(self) | {"training data": data}
-        if record.exists() and len(list(folder.iterdir())) > 1:
-            earlier = json.loads(record.read_text(encoding="utf-8"))
-            if changed := [name for name in settings if earlier.get(name) != settings[name]]:
-                raise InputError(f"{folder} holds a comparison that differs in {', '.join(changed)}: name a new folder")
-        elif not record.exists() and has_visible_files(folder):
-            raise InputError(f"{folder} is not empty, and holds no earlier comparison: name a new folder")
+    def _claim(self, folder: Path) -> None:
+        # The data is read as a later row will read it, so a wrong path or option does not wait for the first row.
+        settings = with_data(asdict(self), silver_rows(self._config(PECK, folder)))
+        record, has_results = folder / "settings.json", len(list(folder.glob("*"))) > 1
+        require_same_run(record, settings, has_results, "comparison", "name a new folder")
         _write(record, json.dumps(settings))
 
     def _pipeline(self, row: Row, output: Path) -> tuple[Any, float | None]:

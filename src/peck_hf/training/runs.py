@@ -79,24 +79,30 @@ def train_and_save(trainer: Any, data: object, card: str, **card_values: Any) ->
     return metrics
 
 
-def fingerprint(data: object) -> str:
-    """Return a hash that tells whether training data has changed."""
-    return hashlib.sha256(ascii(data).encode()).hexdigest()
+def with_data(settings: dict[str, Any], data: object) -> dict[str, Any]:
+    """Return settings as JSON holds them, with a hash of the training data."""
+    digest = hashlib.sha256(ascii(data).encode()).hexdigest()
+    return json.loads(json.dumps(settings, default=str)) | {"training data": digest}
+
+
+def require_same_run(record: Path, settings: dict[str, Any], has_results: bool, kind: str, remedy: str) -> None:
+    """Refuse the folder of `record` if it holds results of other settings, or somebody else's files."""
+    folder = record.parent
+    if record.exists() and has_results:
+        earlier = json.loads(record.read_text(encoding="utf-8"))
+        if changed := sorted(name for name in settings if earlier.get(name, settings[name]) != settings[name]):
+            raise InputError(f"{folder} holds a {kind} that differs in {', '.join(changed)}: {remedy}")
+    elif not record.exists() and has_visible_files(folder):
+        raise InputError(f"{folder} is not empty, and holds no earlier {kind}: {remedy}")
 
 
 def _checkpoint_to_resume(folder: Path, config: Any, data: object) -> str | None:
-    settings = {name: value for name, value in config.to_dict().items() if not name.startswith(_FREE_SETTINGS)}
-    settings = json.loads(json.dumps(settings, default=str))
-    settings["training data"] = fingerprint(data)
-    record = folder / _SETTINGS_FILE
+    fixed = {name: value for name, value in config.to_dict().items() if not name.startswith(_FREE_SETTINGS)}
+    record, settings = folder / _SETTINGS_FILE, with_data(fixed, data)
     # The trainer writes its state last, so a checkpoint without one was cut short.
     whole = [path.parent for path in folder.glob("checkpoint-*/trainer_state.json")]
-    if record.exists() and (whole or (folder / "config.json").exists()):
-        earlier = json.loads(record.read_text())
-        if changed := sorted(name for name in settings if earlier.get(name, settings[name]) != settings[name]):
-            raise InputError(f"{folder} holds a run that differs in {', '.join(changed)}: choose a new --output_dir")
-    elif not record.exists() and has_visible_files(folder):
-        raise InputError(f"{folder} is not empty, and holds no earlier run: choose a new --output_dir")
+    has_results = bool(whole) or (folder / "config.json").exists()
+    require_same_run(record, settings, has_results, "run", "choose a new --output_dir")
     if config.should_save:
         folder.mkdir(parents=True, exist_ok=True)
         record.write_text(json.dumps(settings, indent=2))
