@@ -11,7 +11,7 @@ from peck_hf.models.embedder import Embedder
 from peck_hf.models.errors import InputError
 from peck_hf.models.tails import Query
 from peck_hf.training.expander_trainer import ExpanderConfig, read_anchors, train_expander
-from peck_hf.training.silver_examples import Example, SilverExamples
+from peck_hf.training.silver_examples import Example, SilverExamples, contrast_examples
 
 CLASHES = [{"I am fit.", "I am idle."}, {"I want to win.", "I do not paint a wall."}, {"I am kind.", "I hate dogs."}]
 
@@ -55,6 +55,19 @@ def test_a_tail_is_a_negative_just_where_its_blocker_is_in_the_profile(rows):
     assert not any(
         "I want to win." in one.positives for one, is_blocked in zip(examples, blocked, strict=True) if is_blocked
     )
+
+
+def test_a_control_differs_from_its_query_in_the_blocker_alone(rows):
+    examples = [one for seed in range(10) for one in contrast_examples(rows, 1.0, seed)]
+    assert len(examples) > 10
+    for one in examples:
+        [(blocker, other)] = [
+            pair for pair in zip(one.query.context, one.control.context, strict=True) if len({*pair}) > 1
+        ]
+        assert one.query[:2] == one.control[:2]
+        assert {blocker, *one.negatives} in CLASHES
+        assert {other, *one.negatives} not in CLASHES
+    assert contrast_examples(rows, 0.0) == []
 
 
 def test_the_measure_sees_a_model_that_ignores_its_encoder_and_one_that_does_not(rows, make_expander):

@@ -86,6 +86,39 @@ def test_the_loss_equals_a_hand_computation(make_trainer, prompted):
     assert metrics["eval_loss"] == pytest.approx(0.8 * nll + 0.07 * ul, rel=1e-5)
 
 
+CONTRASTS = [
+    Example(Query("I run.", "xAttr", ["I rest."]), (), ["I am fit."], Query("I run.", "xAttr", ["I bake bread."])),
+    Example(Query("I love dogs.", "xWant", ["I hate cats."]), (), ["I want to adopt a puppy.", "I want to chat."],
+            Query("I love dogs.", "xWant")),
+]  # fmt: skip
+
+
+def shares_under_control(trainer):
+    parts = trainer.model.eval(), trainer.processor
+    chances = [
+        [math.prod(token_probabilities(*parts, query, text)) for query in (one.query, one.control)]
+        for one in CONTRASTS
+        for text in one.negatives
+    ]
+    return [control / (blocked + control) for blocked, control in chances]
+
+
+def test_the_contrast_equals_a_hand_computation_and_leaves_the_other_losses_alone(make_trainer):
+    trainer = make_trainer([*EXAMPLES[:2], *CONTRASTS, *EXAMPLES[2:]])
+    mixed, plain = trainer.evaluate(), make_trainer().evaluate()
+    expected = -sum(map(math.log, shares_under_control(trainer))) / 3
+    assert mixed["eval_contrast"] == pytest.approx(expected, abs=1e-4)
+    assert abs(expected - math.log(2)) > 1e-3
+    assert mixed["eval_loss"] == pytest.approx(plain["eval_loss"] + trainer.args.contrast_weight * expected, rel=1e-4)
+
+
+def test_the_contrast_teaches_the_encoder_to_rule_a_tail_out(make_trainer):
+    trainer = make_trainer(CONTRASTS, lora_rank=8, max_steps=60, learning_rate=1e-2)
+    assert shares_under_control(trainer) == pytest.approx([0.5] * 3, abs=1e-4)
+    trainer.train()
+    assert min(shares_under_control(trainer)) > 0.7
+
+
 def test_by_default_unlikelihood_spares_what_positives_share(make_expander):
     _, processor = make_expander()
     example = Example(
@@ -106,8 +139,9 @@ def test_all_targets_of_an_input_share_one_encoder_pass(make_trainer):
 def test_gradient_accumulation_gives_the_same_update(make_trainer):
     def update(batch_size):
         trainer = make_trainer(
+            EXAMPLES + CONTRASTS,
             per_device_train_batch_size=batch_size,
-            gradient_accumulation_steps=4 // batch_size,
+            gradient_accumulation_steps=6 // batch_size,
             max_steps=1,
             ul_weight=5.0,
             optim="sgd",
@@ -118,10 +152,10 @@ def test_gradient_accumulation_gives_the_same_update(make_trainer):
         trainer.train()
         return torch.nn.utils.parameters_to_vector(trainer.model.parameters()) - before, trainer.state.log_history[0]
 
-    (whole, whole_log), (pieces, pieces_log) = update(4), update(1)
+    (whole, whole_log), (pieces, pieces_log) = update(6), update(1)
     assert whole.norm() > 0.1
     torch.testing.assert_close(pieces, whole, atol=1e-5, rtol=1e-3)
-    for name in ("loss", "nll", "ul"):
+    for name in ("loss", "nll", "ul", "contrast"):
         assert pieces_log[name] == pytest.approx(whole_log[name], rel=1e-4)
 
 
@@ -175,7 +209,8 @@ def test_half_precision_gives_nearly_the_same_loss_and_gradient(make_trainer, dt
 @pytest.mark.parametrize("lora_rank", [0, 4])
 def test_half_precision_on_a_gpu_learns_as_full_precision_does(make_trainer, precision, lora_rank):
     def losses_logged(**settings):
-        trainer = make_trainer(use_cpu=False, lora_rank=lora_rank, max_steps=30, learning_rate=1e-2, **settings)
+        settings |= {"use_cpu": False, "lora_rank": lora_rank, "max_steps": 30, "learning_rate": 1e-2}
+        trainer = make_trainer(EXAMPLES + CONTRASTS, **settings)
         assert trainer.model.device.type == "cuda"
         trainer.train()
         return [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
@@ -210,7 +245,7 @@ def test_realistic_profiles_hold_other_anchors_but_no_opposite(silver):
 def settings(bases, silver, folder, *more):
     models = ["--encoder", bases["bert"], "--decoder", bases["gpt2"], "--dataset", silver, "--output_dir", str(folder)]
     short = ["--max_steps=4", "--per_device_train_batch_size=4", "--warmup_steps=0", "--blocker_share=0"]
-    return [*models, "--use_cpu", *short, *more]
+    return [*models, "--use_cpu", "--written_passes=0", *short, *more]
 
 
 @pytest.mark.parametrize("recipe", ["cpu", "paper"])
@@ -256,6 +291,17 @@ def test_a_saved_adapter_loads_to_the_trained_model(make_trainer, tmp_path):
     assert trained < untrained - 1
     assert mean_loss(*load_expander(tmp_path), EXAMPLES) == pytest.approx(trained, abs=0.02)
     assert {tensor.dtype for tensor in load_file(tmp_path / "adapter_model.safetensors").values()} == {torch.float16}
+
+
+def test_a_run_can_start_from_an_adapter_of_its_own_shape(make_trainer, tmp_path):
+    first = make_trainer(lora_rank=4, max_steps=5, learning_rate=1e-2)
+    train_and_save(first, EXAMPLES, "expander", base_models=["a", "b"])
+    second = make_trainer(lora_rank=4, start_from=str(tmp_path))
+    assert second.evaluate()["eval_nll"] == pytest.approx(first.evaluate()["eval_nll"], abs=0.01)
+    assert second.evaluate()["eval_nll"] < make_trainer(lora_rank=4).evaluate()["eval_nll"] - 0.1
+    for rank, folder, cause in [(2, tmp_path, "another model or rank"), (4, tmp_path / "none", "cannot load")]:
+        with pytest.raises(InputError, match=cause):
+            make_trainer(lora_rank=rank, start_from=str(folder))
 
 
 def test_a_stopped_run_resumes_to_the_same_weights(bases, silver, tmp_path, monkeypatch):

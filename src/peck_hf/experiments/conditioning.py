@@ -12,7 +12,7 @@ from ..models.batching import by_length, token_budget
 from ..models.errors import InputError
 from ..models.tails import Query, TailProcessor
 from ..models.tree_decoder import decoder_inputs
-from ..training.collator import ExpanderCollator
+from ..training.collator import TARGETS, ExpanderCollator
 from ..training.losses import negative_log_likelihood
 from ..training.silver_examples import Example
 
@@ -59,7 +59,7 @@ def losses(model: Any, processor: TailProcessor, examples: Sequence[Example]) ->
     totals = torch.zeros(len(examples), dtype=torch.float64)
     for rows in by_length([collator.width(example) for example in examples], token_budget(model.device)):
         batch = {name: value.to(model.device) for name, value in collator([examples[row] for row in rows]).items()}
-        targets, _ = batch.pop("positives"), batch.pop("negatives")
+        targets, *_ = map(batch.pop, TARGETS)
         owners = batch["scored_nodes"][targets[:, 0]] // decoder_inputs(batch)[0].shape[1]
         values = negative_log_likelihood(model(**batch).logits.log_softmax(-1), targets)
         totals.index_add_(0, torch.tensor(rows)[owners.cpu()], values.cpu().double())

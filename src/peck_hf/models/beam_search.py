@@ -1,4 +1,4 @@
-"""Beam search that finds what `generate` does, with the work that beams share done once.
+"""Beam search with the work that beams share done once. With no `diversity`, it finds what `generate` does.
 
 All beams of an input lie in one row as a tree, told apart by the attention mask. So the prompt is decoded once, the
 cross-attention keys are computed once, and the cache is never reordered. Finished inputs leave the batch.
@@ -11,6 +11,9 @@ from transformers import DynamicCache, EncoderDecoderCache
 
 from .tree_decoder import Tensors, decoder_inputs
 
+# Beams branch freely for this many tokens, which reach the verb of an infinitive.
+_FREE_STEPS = 2
+
 
 class Hypothesis(NamedTuple):
     """The tokens written after the prompt, ending with the stop, and their log-probability."""
@@ -20,10 +23,14 @@ class Hypothesis(NamedTuple):
 
 
 @torch.inference_mode()
-def beam_search(model: Any, inputs: Tensors, num_beams: int) -> list[list[Hypothesis]]:
-    """Return up to `num_beams` hypotheses for each row of a processor's batch, likeliest first.
+def beam_search(model: Any, inputs: Tensors, num_beams: int, diversity: float = 0.0) -> list[list[Hypothesis]]:
+    """Return up to `num_beams` hypotheses for each row of a processor's batch, best first.
 
     A beam that has not reached a full stop after `generation_config.max_new_tokens` is no sentence, and is left out.
+
+    Args:
+        diversity: The nats that a continuation loses, in the ranking alone, for each likelier one of the same beam
+            (Li et al. 2016). Without it the beams fill with variants of one beginning.
     """
     inputs = {name: tensor.to(model.device) for name, tensor in inputs.items()}
     stop_id, memory = model.generation_config.eos_token_id, model.encode(inputs)
@@ -35,44 +42,48 @@ def beam_search(model: Any, inputs: Tensors, num_beams: int) -> list[list[Hypoth
     states = model.decode_tree(prompts, visible, positions, memory, cache)[:, -1:]
     visible, positions = visible[:, -1:], positions[:, -1:]
 
-    finished: list[list[Hypothesis]] = [[] for _ in prompts]
+    finished: list[list[tuple[float, Hypothesis]]] = [[] for _ in prompts]
     rows = torch.arange(len(prompts), device=model.device)
     scores = torch.zeros(len(rows), 1, device=model.device)
+    lost = torch.zeros_like(scores)
     written = prompts.new_empty(len(rows), 1, 0)
-    for steps_left in reversed(range(model.generation_config.max_new_tokens)):
-        log_probabilities = model.next_token_logits(states.flatten(0, 1)).log_softmax(-1)
-        vocabulary = log_probabilities.shape[-1]
-        totals = (log_probabilities.view(*scores.shape, vocabulary) + scores[..., None]).flatten(1)
+    for step in range(1, model.generation_config.max_new_tokens + 1):
+        log_probabilities = model.next_token_logits(states.flatten(0, 1)).log_softmax(-1).unflatten(0, scores.shape)
         # Each beam can stop in only one way, so twice the beams leave enough that go on.
+        best, options = log_probabilities.topk(width := min(2 * num_beams, log_probabilities.shape[-1]))
+        penalties = torch.arange(width, device=model.device) * (diversity if step > _FREE_STEPS else 0.0)
+        totals = (best - penalties + scores[..., None]).flatten(1)
         scores, chosen = totals.topk(min(2 * num_beams, totals.shape[1]))
-        parents, tokens = chosen // vocabulary, chosen % vocabulary
+        parents, tokens = chosen // width, options.flatten(1).gather(1, chosen)
+        lost = lost.gather(1, parents) + penalties[chosen % width]
         written = torch.cat([_pick(written, parents), tokens[..., None]], dim=-1)
 
         stopped = tokens == stop_id
         at, rank = stopped[:, :num_beams].nonzero(as_tuple=True)
-        for row, score, ids in zip(
-            rows[at].tolist(), scores[at, rank].tolist(), written[at, rank].tolist(), strict=True
-        ):
-            finished[row] = sorted([*finished[row], Hypothesis(score, ids)], reverse=True)[:num_beams]
+        ended = (rows[at], scores[at, rank], lost[at, rank], written[at, rank])
+        for row, score, penalty, ids in zip(*(tensor.tolist() for tensor in ended), strict=True):
+            finished[row] = sorted([*finished[row], (score, Hypothesis(score + penalty, ids))], reverse=True)[
+                :num_beams
+            ]
         scores, going = scores.masked_fill(stopped, -torch.inf).topk(min(num_beams, scores.shape[1]))
-        written, visible = _pick(written, going), _pick(visible, parents.gather(1, going))
+        written, visible, lost = _pick(written, going), _pick(visible, parents.gather(1, going)), lost.gather(1, going)
 
         # Scores only fall, so an input is done once its best beam is below its worst full set of results.
         floors = [finished[row][-1][0] if len(finished[row]) == num_beams else -torch.inf for row in rows.tolist()]
         keep = (scores[:, 0] > scores.new_tensor(floors)).nonzero()[:, 0]
-        if not len(keep) or not steps_left:
+        if not len(keep) or step == model.generation_config.max_new_tokens:
             break
         if len(keep) < len(rows):
             cache.batch_select_indices(keep)
-            live = (rows, scores, written, visible, positions)
-            rows, scores, written, visible, positions = (tensor[keep] for tensor in live)
+            live = (rows, scores, lost, written, visible, positions)
+            rows, scores, lost, written, visible, positions = (tensor[keep] for tensor in live)
             memory = {name: tensor[keep] for name, tensor in memory.items()}
 
         itself = torch.eye(scores.shape[1], dtype=torch.bool, device=model.device)
         visible = torch.cat([visible, itself.expand(len(rows), -1, -1)], dim=-1)
         positions = positions + 1
         states = model.decode_tree(written[..., -1], visible, positions.expand_as(scores), memory, cache)
-    return finished
+    return [[hypothesis for _, hypothesis in own] for own in finished]
 
 
 def _pick(beams: torch.Tensor, indices: torch.Tensor) -> torch.Tensor:

@@ -21,6 +21,7 @@ MAX_PER_RELATION = 20
 
 #: The beams of each round, per expansion wanted. A later round runs only for places that are still empty.
 _BEAM_FACTORS = (2.4, 6.4)
+_DIVERSITY = 1.0
 
 
 class PersonaExpansionPipeline(Pipeline):
@@ -126,9 +127,8 @@ class PersonaExpansionPipeline(Pipeline):
         found = {}
         for rows in by_length(sizes, token_budget(self.device)):
             batch = [distinct[row] for row in rows]
-            for query, beams in zip(
-                batch, beam_search(self.model, self.processor.batch(batch), num_beams), strict=True
-            ):
+            searched = beam_search(self.model, self.processor.batch(batch), num_beams, _DIVERSITY)
+            for query, beams in zip(batch, searched, strict=True):
                 opening = RELATIONS[query.relation]
                 found[query] = [
                     Candidate(opening + self.processor.tokenizer.decode(tokens), query.anchor, query.relation, score)

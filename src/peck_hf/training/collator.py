@@ -1,6 +1,6 @@
 """Pack all targets of an input into one decoder row, so that the encoder and the prompt run once for them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import torch
@@ -8,6 +8,8 @@ import torch
 from ..models.batching import pad
 from ..models.tails import TailProcessor
 from .silver_examples import Example
+
+TARGETS = ["positives", "negatives", "contrasts"]
 
 
 @dataclass
@@ -32,7 +34,7 @@ class _Tree:
 
 @dataclass
 class ExpanderCollator:
-    """Turns examples into an expander's inputs, plus the `positives` and `negatives` that the losses score.
+    """Turns examples into an expander's inputs, plus the `TARGETS` that the losses score.
 
     Args:
         penalize_shared_tokens: Unlikelihood falls on every token of a negative, as in the paper. Otherwise it spares
@@ -43,7 +45,8 @@ class ExpanderCollator:
     penalize_shared_tokens: bool = False
 
     def __call__(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
-        trees, positives, negatives = zip(*map(self._pack, examples), strict=True)
+        rows = [row for example in examples for row in _rows(example)]
+        trees, positives, negatives = zip(*map(self._pack, rows), strict=True)
         tokens, _ = pad([tree.tokens for tree in trees], self.processor.start_id)
         positions, _ = pad([[len(path) - 1 for path in tree.paths] for tree in trees], 0)
         width = tokens.shape[1]
@@ -53,17 +56,26 @@ class ExpanderCollator:
 
         scored: dict[int, int] = {}
 
-        def renumbered(targets: Sequence[list[tuple[int, int]]]) -> torch.Tensor:
+        def renumbered(targets: Iterable[tuple[int, list[tuple[int, int]]]]) -> torch.Tensor:
             pairs = [
                 (scored.setdefault(row * width + node, len(scored)), token)
-                for row, own in enumerate(targets)
+                for row, own in targets
                 for node, token in own
             ]
             return torch.tensor(pairs, dtype=torch.long).view(-1, 2)
 
-        return self.processor.model_inputs([example.query for example in examples], tokens, visible, positions) | {
-            "positives": renumbered(positives),
-            "negatives": renumbered(negatives),
+        # The tail of a contrast stands in the two rows that come from it, as their only positive.
+        firsts = [at for at, row in enumerate(rows) if row.control]
+        in_contrast = {*firsts, *(at + 1 for at in firsts)}
+        contrasts = torch.full((len(firsts), max((len(positives[at]) for at in firsts), default=0), 3), -1)
+        for contrast, at in zip(contrasts, firsts, strict=True):
+            blocked, control = (renumbered([(row, positives[row])]) for row in (at, at + 1))
+            contrast[: len(blocked)] = torch.cat([blocked[:, :1], control], dim=1)
+
+        return self.processor.model_inputs([row.query for row in rows], tokens, visible, positions) | {
+            "positives": renumbered((at, own) for at, own in enumerate(positives) if at not in in_contrast),
+            "negatives": renumbered(enumerate(negatives)),
+            "contrasts": contrasts,
             "scored_nodes": torch.tensor(list(scored), dtype=torch.long),
         }
 
@@ -88,3 +100,14 @@ class ExpanderCollator:
                 is_infinitive = text.split()[2] == "to"
                 negatives += [pair for pair in targets(tokens[:-1])[is_infinitive:] if pair not in positives]
         return tree, positives, negatives
+
+
+def _rows(example: Example) -> list[Example]:
+    """Return the example itself or, if it has a control, a row for each negative under the query and the control."""
+    if example.control is None:
+        return [example]
+    return [
+        row
+        for tail in example.negatives
+        for row in (Example(example.query, [tail], (), example.control), Example(example.control, [tail]))
+    ]

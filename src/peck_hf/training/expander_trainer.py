@@ -8,20 +8,21 @@ import torch
 from datasets import load_dataset
 from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments, set_seed
 from transformers.pytorch_utils import Conv1D
-from transformers.trainer_pt_utils import LengthGroupedSampler
 
 from ..data.atomic import read_atomic
+from ..data.written import read_written
 from ..models.errors import InputError, loading
 from ..models.modeling_comet import CometModel
 from ..models.modeling_peck import PeckModel
 from ..models.tails import Query, TailProcessor
-from .collator import ExpanderCollator
-from .losses import negative_log_likelihood, unlikelihood
+from .collator import TARGETS, ExpanderCollator
+from .losses import contrast, negative_log_likelihood, unlikelihood
 from .recipes import RecipeConfig, setting
 from .runs import lasting_name, prepare_model, skip_evaluation, train_and_save
-from .silver_examples import Example, SilverExamples
+from .sampler import StagedSampler
+from .silver_examples import Example, SilverExamples, contrast_examples
 
-_TARGETS = ["positives", "negatives"]
+_LOSSES = {"nll": negative_log_likelihood, "ul": unlikelihood, "contrast": contrast}
 
 
 @dataclass
@@ -43,14 +44,29 @@ class ExpanderConfig(RecipeConfig, Seq2SeqTrainingArguments):
     max_negatives: int = setting(0, "The most negatives for one input; 0 for all.")
     realistic_share: float = setting(0.0, "The share of profiles with unrelated sentences in place of sub-personas.")
     blocker_share: float = setting(0.0, "Of the inputs that have a blocker, the share whose profile gets one.")
+    contrast_share: float = setting(0.0, "The share of blockers that also make an example for the contrast loss.")
+    contrast_weight: float = setting(0.5, "The weight of that loss.")
+    silver_anchors: int = setting(0, "How many of the dataset's anchors to train on; 0 for all.")
+    written_passes: int = setting(0, "How often each written anchor is used, after the dataset's.")
+    written: str | None = setting(None, "A folder of written anchors, in place of the bundled ones.")
     held_out_anchors: int = setting(200, "Training anchors to evaluate on instead; at most a tenth of them.")
+
+    def __post_init__(self) -> None:
+        for name in ("realistic_share", "blocker_share", "contrast_share"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise InputError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
+        if min(self.silver_anchors, self.written_passes) < 0:
+            raise InputError("silver_anchors and written_passes cannot be negative")
+        if self.written and not self.written_passes:
+            raise InputError("--written would go unused: pass --written_passes 1 with it")
+        super().__post_init__()
 
 
 class ExpanderTrainer(Seq2SeqTrainer):
-    """Minimizes `nll_weight` * NLL + `ul_weight` * UL, and logs both.
+    """Minimizes `nll_weight` * NLL + `ul_weight` * UL + `contrast_weight` * contrast, and logs each.
 
-    Each is a mean over its own tokens in the whole update, across accumulation steps and processes. The data sets
-    hold `Example`s.
+    Each is a mean over its own targets in the whole update, across accumulation steps and processes. The data sets
+    hold `Example`s. The parts of a `ConcatDataset` are trained on one after the other.
     """
 
     args: ExpanderConfig
@@ -70,15 +86,18 @@ class ExpanderTrainer(Seq2SeqTrainer):
         # Given the processor, the trainer would replace the model's end token, a full stop, with the tokenizer's.
         super().__init__(model, args, self.collator, **kwargs)
         self.processor: Any = processing_class
-        self.label_names = _TARGETS
+        self.label_names = TARGETS
         self._sums: dict[str, torch.Tensor] = {}
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
-        if self.args.train_sampling_strategy != "group_by_length":
+        strategy = self.args.train_sampling_strategy
+        if strategy == "sequential":
             return super()._get_train_sampler(train_dataset)
         examples: Any = self.train_dataset if train_dataset is None else train_dataset
-        size = self.args.train_batch_size * self.args.gradient_accumulation_steps
-        return LengthGroupedSampler(size, lengths=[self.collator.width(example) for example in examples])
+        size = self.args.train_batch_size * self.args.gradient_accumulation_steps * self.args.world_size
+        widths = [self.collator.width(example) for example in examples] if strategy == "group_by_length" else None
+        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
+        return StagedSampler(getattr(examples, "cumulative_sizes", [len(examples)]), size, widths, seed)
 
     def _get_eval_sampler(self, eval_dataset: Any) -> Any:
         return torch.utils.data.SequentialSampler(eval_dataset)
@@ -91,7 +110,7 @@ class ExpanderTrainer(Seq2SeqTrainer):
                 part.save_pretrained(output_dir or str(self.args.output_dir))
 
     def _get_num_items_in_batch(self, batch_samples: list[Any], device: torch.device) -> Any:
-        counts = torch.tensor([sum(len(batch[name]) for batch in batch_samples) for name in _TARGETS], device=device)
+        counts = torch.tensor([sum(len(batch[name]) for batch in batch_samples) for name in TARGETS], device=device)
         # Gradients are averaged over processes, so each divides by the average count.
         return self.accelerator.reduce(counts.float(), "mean")
 
@@ -99,15 +118,14 @@ class ExpanderTrainer(Seq2SeqTrainer):
         self, model: Any, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
         """Return this batch's share of the update's loss."""
-        logits = model(**{name: value for name, value in inputs.items() if name not in _TARGETS}).logits
+        logits = model(**{name: value for name, value in inputs.items() if name not in TARGETS}).logits
         log_probabilities = logits.float().log_softmax(-1)
-        nll = negative_log_likelihood(log_probabilities, inputs["positives"])
-        ul = unlikelihood(log_probabilities, inputs["negatives"])
-        sums, counts = torch.stack([nll.sum(), ul.sum()]), nll.new_tensor([len(nll), len(ul)])
+        parts = [loss(log_probabilities, inputs[name]) for loss, name in zip(_LOSSES.values(), TARGETS, strict=True)]
+        sums, counts = torch.stack([part.sum() for part in parts]), logits.new_tensor([len(part) for part in parts])
         mode = "train" if model.training else "eval"
         self._sums[mode] = self._sums.get(mode, 0) + torch.stack([sums.detach(), counts])
         means = sums / (counts if num_items_in_batch is None else num_items_in_batch).clamp(min=1e-6)
-        loss = self.args.nll_weight * means[0] + self.args.ul_weight * means[1]
+        loss = sum(getattr(self.args, f"{name}_weight") * mean for name, mean in zip(_LOSSES, means, strict=True))
         return (loss, {}) if return_outputs else loss
 
     def prediction_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
@@ -116,12 +134,12 @@ class ExpanderTrainer(Seq2SeqTrainer):
             return self.compute_loss(model, self._prepare_inputs(inputs)), None, None
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
-        """Add `nll` and `ul`, per token since the last log, beside each loss."""
+        """Add the mean of each part since the last log, beside each loss."""
         for key in [key for key in logs if key.endswith("loss") and key != "train_loss"]:
             if (sums := self._sums.pop("train" if key == "loss" else "eval", None)) is not None:
                 totals, counts = self.accelerator.reduce(sums, "sum")
                 prefix = key.removesuffix("loss")
-                logs[f"{prefix}nll"], logs[f"{prefix}ul"] = (totals / counts.clamp(min=1)).tolist()
+                logs |= zip([prefix + name for name in _LOSSES], (totals / counts.clamp(min=1)).tolist(), strict=True)
         super().log(logs, start_time)
 
 
@@ -131,11 +149,11 @@ def train_expander(config: ExpanderConfig) -> dict[str, float]:
         raise InputError("give either --dataset, which `peck data silver` builds, or --atomic with ANION's folder")
     if config.atomic and config.architecture != "comet":
         raise InputError("only COMET trains on ATOMIC: pass --config comet")
+    if config.atomic and config.written_passes:
+        raise InputError("written anchors follow silver ones, not ATOMIC: pass --config comet, or --written_passes 0")
     set_seed(config.seed)
-    rows: list[Any] = list(read_atomic(config.atomic).items()) if config.atomic else silver_rows(config)
-    random.Random(config.seed).shuffle(rows)
-    cut = min(config.held_out_anchors, len(rows) // 10)
-    if not cut:
+    stages, held_out = _stages(config)
+    if not held_out:
         skip_evaluation(config)
     is_comet = config.architecture == "comet"
     bases = [lasting_name(name) for name in [config.encoder] * (not is_comet) + [config.decoder]]
@@ -150,10 +168,24 @@ def train_expander(config: ExpanderConfig) -> dict[str, float]:
         model,
         config,
         processor,
-        train_dataset=_examples(rows[cut:], config.profiles_per_anchor, config),
-        eval_dataset=_examples(rows[:cut], 1, config) if cut else None,
+        train_dataset=torch.utils.data.ConcatDataset(_examples(rows, draws, config) for rows, draws in stages),
+        eval_dataset=_examples(held_out, 1, config) if held_out else None,
     )
-    return train_and_save(trainer, rows, "comet" if is_comet else "expander", base_models=bases)
+    return train_and_save(trainer, stages, "comet" if is_comet else "expander", base_models=bases)
+
+
+def _stages(config: ExpanderConfig) -> tuple[list[tuple[list[Any], int]], list[Any]]:
+    """Return the rows of each stage with their number of draws, and those held out of the last stage."""
+    rng = random.Random(config.seed)
+    rows: list[Any] = list(read_atomic(config.atomic).items()) if config.atomic else silver_rows(config)
+    rng.shuffle(rows)
+    stages = [(rows[: config.silver_anchors or None], config.profiles_per_anchor)]
+    if config.written_passes:
+        rows = read_written(config.written)
+        stages.append((rng.sample(rows, len(rows)), config.written_passes))
+    *earlier, (rows, draws) = stages
+    cut = min(config.held_out_anchors, len(rows) // 10)
+    return [*earlier, (rows[cut:], draws)], rows[:cut]
 
 
 def silver_rows(config: ExpanderConfig) -> list[dict[str, Any]]:
@@ -167,7 +199,11 @@ def silver_rows(config: ExpanderConfig) -> list[dict[str, Any]]:
 def _examples(rows: list[Any], draws: int, config: ExpanderConfig) -> Any:
     if config.atomic:
         return [Example(Query(event, name), own) for event, tails in rows for name, own in tails.items() if own]
-    return SilverExamples(rows, draws, config.max_negatives, config.realistic_share, config.blocker_share, config.seed)
+    shares = config.realistic_share, config.blocker_share
+    profiles = SilverExamples(rows, draws, config.max_negatives, *shares, config.seed)
+    return torch.utils.data.ConcatDataset(
+        [profiles, contrast_examples(rows, config.contrast_share, config.seed)]  # type: ignore[list-item]
+    )
 
 
 def read_anchors(dataset: str, split: str) -> list[dict[str, Any]]:

@@ -20,6 +20,20 @@ def unlikelihood(log_probabilities: torch.Tensor, targets: torch.Tensor) -> torc
     return -log_probabilities[targets[:, 0]].scatter_(1, targets[:, 1:], -torch.inf).logsumexp(-1)
 
 
+def contrast(log_probabilities: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """Return, for each tail, -log of the control's share in the tail's probability under both inputs.
+
+    Unlikelihood has next to no gradient for a tail that is improbable already, as most are. This has, and whatever
+    the two inputs have in common cancels.
+
+    Args:
+        targets: (tails, tokens, 3): the node under the query, the node under the control, and the token or -1.
+    """
+    blocked, control, tokens = targets.unbind(-1)
+    excess = (log_probabilities[blocked, tokens] - log_probabilities[control, tokens]).masked_fill(tokens < 0, 0)
+    return torch.nn.functional.softplus(excess.sum(-1))
+
+
 def any_label_loss(logits: torch.Tensor, allowed: torch.Tensor) -> torch.Tensor:
     """Return -log of the probability that each row gives to its allowed labels together: cross-entropy, if one."""
     return -logits.float().log_softmax(-1).masked_fill(allowed == 0, -torch.inf).logsumexp(-1)

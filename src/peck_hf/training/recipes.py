@@ -26,6 +26,7 @@ class RecipeConfig(TrainingArguments):
 
     minutes: float | None = setting(None, "Train this long, at a falling rate. It replaces steps and schedule.")
     lora_rank: int = setting(0, "Rank of the LoRA adapter. 0 trains all weights.")
+    start_from: str | None = setting(None, "The folder of an adapter to go on training, of the same bases and rank.")
     dropout: float | None = setting(None, "Replaces the base models' dropout. On a CPU, 0 is much faster.")
     attention: str | None = setting(None, "The attention implementation. On a CPU, 'eager' trains faster.")
     remove_unused_columns: bool = setting(False, "The collators need every column.")
@@ -33,6 +34,8 @@ class RecipeConfig(TrainingArguments):
     def __post_init__(self) -> None:
         if self.minutes is not None and not 0 < self.minutes < math.inf:
             raise InputError(f"minutes must be above 0, not {self.minutes}")
+        if self.start_from and not self.lora_rank:
+            raise InputError("start_from takes an adapter: give its lora_rank too")
         for name in ("warmup_steps", "save_steps", "eval_steps", "logging_steps"):
             if self.minutes and 0 < (getattr(self, name) or 0) < 1:
                 raise InputError(f"with minutes, {name} must be a whole number: the total of steps is unknown")

@@ -6,19 +6,20 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from peft import LoraConfig, PeftModel, get_peft_model
+from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
 from peft.tuners.lora import LoraLayer
 from safetensors.torch import load_file, save_file
 from transformers.pytorch_utils import Conv1D
 
 from ..adapters import quiet_about_layouts
 from ..cards import write_card
-from ..models.errors import InputError
+from ..models.errors import InputError, loading
 from ..staging import has_visible_files
 from .clock import Clock
 from .recipes import RecipeConfig
 
 _SETTINGS_FILE = "run.json"
+_ADAPTER_FILE = "adapter_model.safetensors"
 # These may change between a run and its continuation.
 _FREE_SETTINGS = ("logging_", "save_", "eval_", "dataloader_", "report_", "disable_tqdm", "output_dir", "run_name",
                   "local_rank", "resume_from", "hub_", "log_")  # fmt: skip
@@ -36,6 +37,8 @@ def prepare_model(model: Any, config: RecipeConfig, **lora_options: Any) -> Any:
         return model
     with quiet_about_layouts():
         model = get_peft_model(model, LoraConfig(r=config.lora_rank, lora_alpha=config.lora_rank, **lora_options))
+    if config.start_from:
+        _load_adapter(model, Path(config.start_from))
     if config.bf16:
         # Autocast would convert these frozen weights, and LoRA their inputs, anew at every step.
         for module in model.modules():
@@ -43,6 +46,17 @@ def prepare_model(model: Any, config: RecipeConfig, **lora_options: Any) -> Any:
                 module.base_layer.to(torch.bfloat16)
                 module.cast_input_dtype_enabled = False
     return model
+
+
+def _load_adapter(model: Any, folder: Path) -> None:
+    def shapes(tensors: dict[str, torch.Tensor]) -> dict[str, torch.Size]:
+        return {name: tensor.shape for name, tensor in tensors.items()}
+
+    with loading(str(folder)):
+        weights = load_file(folder / _ADAPTER_FILE)
+    if shapes(weights) != shapes(get_peft_model_state_dict(model, save_embedding_layers=False)):
+        raise InputError(f"{folder} is an adapter of another model or rank than this recipe's")
+    set_peft_model_state_dict(model, weights)
 
 
 def lasting_name(model: str) -> str:
@@ -112,6 +126,6 @@ def _checkpoint_to_resume(folder: Path, config: Any, data: object) -> str | None
 def _save_adapter(model: Any, folder: Path) -> None:
     """Write the adapter in fp16, beside the config that says how to rebuild its base."""
     model.save_pretrained(str(folder), save_embedding_layers=False)
-    weights = folder / "adapter_model.safetensors"
+    weights = folder / _ADAPTER_FILE
     save_file({name: tensor.half() for name, tensor in load_file(weights).items()}, weights, {"format": "pt"})
     model.get_base_model().config.save_pretrained(folder)

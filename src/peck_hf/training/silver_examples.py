@@ -13,11 +13,15 @@ _MAX_CONTEXT = 4
 
 
 class Example(NamedTuple):
-    """One input, with the expansions to make likely and unlikely."""
+    """One input, with the expansions to make likely and unlikely.
+
+    Given a `control`, the negatives are only to be less likely under the query than under the control.
+    """
 
     query: Query
     positives: Sequence[str]
     negatives: Sequence[str] = ()
+    control: Query | None = None
 
 
 class SilverExamples(torch.utils.data.Dataset[Example]):
@@ -87,3 +91,26 @@ class SilverExamples(torch.utils.data.Dataset[Example]):
         if context and related and rng.random() < 0.5:
             context[0] = rng.choice(related)
         return context
+
+
+def contrast_examples(anchors: Sequence[dict[str, Any]], share: float, seed: int = 0) -> list[Example]:
+    """Return, for a share of the blockers, a profile that has the blocker and a control with another in its place.
+
+    Where it can, half of the time that other one is the same anchor's: on the topic, but no bar to this tail.
+    """
+    rng = random.Random(seed)
+    cases = [(row, blocker) for row in anchors for blocker in row["blockers"]]
+    examples = []
+    for row, blocker in rng.sample(cases, round(share * len(cases))):
+        tail = rng.choice(blocker["blocks"])
+        relation = next(name for name, tails in row["positives"].items() if tail in tails)
+        related = [each for each in row["blockers"] if tail not in each["blocks"]]
+        other = rng.choice(related) if related and rng.random() < 0.5 else rng.choice(cases)[1]
+        if tail not in other["blocks"]:
+            rest = [rng.choice(anchors)["anchor"] for _ in range(rng.randrange(_MAX_CONTEXT))]
+            at = rng.randint(0, len(rest))
+            query, control = (
+                Query(row["anchor"], relation, [*rest[:at], each["sentence"], *rest[at:]]) for each in (blocker, other)
+            )
+            examples.append(Example(query, (), [tail], control))
+    return examples

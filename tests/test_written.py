@@ -1,0 +1,101 @@
+import json
+import random
+from itertools import batched
+
+import pytest
+
+from peck_hf import InputError
+from peck_hf.cli.main import main
+from peck_hf.data.written import read_written
+from peck_hf.training.collator import ExpanderCollator
+from peck_hf.training.judge_pairs import COMPATIBLE, written_pairs
+from peck_hf.training.sampler import StagedSampler
+
+LINE = {
+    "anchor": "i'm a Runner",
+    "expansions": ["I want to win.", "I'm fit.", "I need to train."],
+    "negatives": ["I am idle."],
+    "blockers": [{"sentence": "I don't race.", "blocks": ["i want to win"]}],
+}
+
+
+def folder_with(folder, *lines):
+    folder.mkdir(exist_ok=True)
+    (folder / "mine.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    return folder
+
+
+def test_a_line_becomes_a_row_of_the_anchors_config(tmp_path):
+    assert read_written(folder_with(tmp_path, LINE)) == [
+        {
+            "anchor": "I am a runner.",
+            "positives": {
+                "xWant": ["I want to win."],
+                "xNeed": ["I need to train."],
+                "xAttr": ["I am fit."],
+                "xReact": [],
+            },
+            "negatives": {"xWant": [], "xNeed": [], "xAttr": ["I am idle."], "xReact": []},
+            "opposites": [],
+            "blockers": [{"sentence": "I do not race.", "blocks": ["I want to win."]}],
+        }
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"anchor": " "}, "an 'anchor'"),
+        ({"expansions": "I am fit."}, "a list of 'expansions'"),
+        ({"negatives": [3]}, "'negatives' must be a list"),
+        ({"negatives": ["I hate running."]}, "begins with none of"),
+        ({"blockers": ["I rest."]}, "a blocker needs"),
+        ({"blockers": [{"sentence": "I rest.", "blocks": ["I am slow."]}]}, "not among the expansions"),
+    ],
+)
+def test_a_bad_line_is_named_with_its_fault(tmp_path, change, cause):
+    with pytest.raises(InputError, match=rf"mine\.jsonl: line 2: .*{cause}"):
+        read_written(folder_with(tmp_path, LINE, LINE | change))
+
+
+def test_the_bundled_anchors_are_distinct_and_cover_every_relation():
+    rows = read_written()
+    assert len({row["anchor"] for row in rows}) == len(rows) > 2000
+    assert all(all(row["positives"].values()) for row in rows)
+
+
+def test_judge_pairs_contradict_just_where_the_anchor_says_so(tmp_path):
+    pairs = written_pairs(read_written(folder_with(tmp_path, LINE)) * 30, 1000, random.Random(0))
+    sides = {
+        label: {frozenset(pair[:2]) for pair in pairs if pair.label == label} for label in ("contradiction", COMPATIBLE)
+    }
+    assert sides["contradiction"] == {
+        frozenset(["I am a runner.", "I am idle."]),
+        frozenset(["I do not race.", "I want to win."]),
+    }
+    assert not sides["contradiction"] & sides[COMPATIBLE]
+    assert frozenset(["I do not race.", "I am fit."]) in sides[COMPATIBLE]
+
+
+def test_written_anchors_are_trained_on_after_the_silver_ones(bases, silver, tmp_path, monkeypatch):
+    seen, collate = [], ExpanderCollator.__call__
+    monkeypatch.setattr(ExpanderCollator, "__call__", lambda self, batch: seen.extend(batch) or collate(self, batch))
+    options = {"encoder": bases["bert"], "decoder": bases["gpt2"], "dataset": silver, "output_dir": tmp_path / "run"}
+    options |= {"written": folder_with(tmp_path / "own", LINE), "written_passes": 2, "silver_anchors": 3}
+    options |= {"blocker_share": 0, "train_sampling_strategy": "random", "per_device_train_batch_size": 4}
+    assert main(["train", "expander", *(f"--{name}={value}" for name, value in options.items())]) == 0
+    anchors = [example.query.anchor for example in seen]
+    assert anchors[-6:] == ["I am a runner."] * 6
+    assert len(set(anchors[:-6])) == 3
+
+
+def test_the_sampler_batches_like_widths_and_shuffles_by_epoch():
+    widths = [at % 2 for at in range(403)]
+    sampler = StagedSampler([200, 403], 4, widths, seed=0)
+    first, again = list(sampler), list(sampler)
+    sampler.set_epoch(1)
+    assert first == again != list(sampler)
+    assert (sorted(first[:200]), sorted(first)) == (list(range(200)), list(range(403)))
+    kinds = [{widths[at] for at in batch} for batch in batched(first, 4, strict=False)]
+    assert sum(len(kind) > 1 for kind in kinds) <= 2
+    assert {0} in kinds[:10] and {1} in kinds[:10]

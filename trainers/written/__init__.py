@@ -1,0 +1,1 @@
+"""Model-written anchors, with their expansions, negatives and blockers."""
