@@ -1,3 +1,5 @@
+import json
+
 import pytest
 import torch
 from conftest import ListedJudge
@@ -58,7 +60,7 @@ def test_a_tail_is_a_negative_just_where_its_blocker_is_in_the_profile(rows):
 
 
 def test_a_control_differs_from_its_query_in_the_blocker_alone(rows):
-    examples = [one for seed in range(10) for one in contrast_examples(rows, 1.0, seed)]
+    examples = [one for seed in range(10) for one in contrast_examples(rows, 100, seed)]
     assert len(examples) > 10
     for one in examples:
         [(blocker, other)] = [
@@ -67,7 +69,14 @@ def test_a_control_differs_from_its_query_in_the_blocker_alone(rows):
         assert one.query[:2] == one.control[:2]
         assert {blocker, *one.negatives} in CLASHES
         assert {other, *one.negatives} not in CLASHES
-    assert contrast_examples(rows, 0.0) == []
+    assert contrast_examples(rows, 0) == []
+
+
+def test_a_run_with_contrasts_logs_their_loss(rows, bases, tmp_path):
+    options = {"encoder": bases["bert"], "decoder": bases["gpt2"], "dataset": str(tmp_path / "data"), "use_cpu": True}
+    train_expander(ExpanderConfig(str(tmp_path / "run"), contrasts=5, num_train_epochs=1, logging_steps=1, **options))
+    [state] = (tmp_path / "run").glob("checkpoint-*/trainer_state.json")
+    assert any(entry.get("contrast") for entry in json.loads(state.read_text())["log_history"])
 
 
 def test_the_measure_sees_a_model_that_ignores_its_encoder_and_one_that_does_not(rows, make_expander):

@@ -245,7 +245,7 @@ def test_realistic_profiles_hold_other_anchors_but_no_opposite(silver):
 def settings(bases, silver, folder, *more):
     models = ["--encoder", bases["bert"], "--decoder", bases["gpt2"], "--dataset", silver, "--output_dir", str(folder)]
     short = ["--max_steps=4", "--per_device_train_batch_size=4", "--warmup_steps=0", "--blocker_share=0"]
-    return [*models, "--use_cpu", "--written_passes=0", *short, *more]
+    return [*models, "--use_cpu", *short, *more]
 
 
 @pytest.mark.parametrize("recipe", ["cpu", "paper"])

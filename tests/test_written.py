@@ -49,6 +49,7 @@ def test_a_line_becomes_a_row_of_the_anchors_config(tmp_path):
         ({"expansions": "I am fit."}, "a list of 'expansions'"),
         ({"negatives": [3]}, "'negatives' must be a list"),
         ({"negatives": ["I hate running."]}, "begins with none of"),
+        ({"negative": ["I am idle."]}, "'negative' is not one of its fields"),
         ({"blockers": ["I rest."]}, "a blocker needs"),
         ({"blockers": [{"sentence": "I rest.", "blocks": ["I am slow."]}]}, "not among the expansions"),
     ],
@@ -77,25 +78,44 @@ def test_judge_pairs_contradict_just_where_the_anchor_says_so(tmp_path):
     assert frozenset(["I do not race.", "I am fit."]) in sides[COMPATIBLE]
 
 
-def test_written_anchors_are_trained_on_after_the_silver_ones(bases, silver, tmp_path, monkeypatch):
-    seen, collate = [], ExpanderCollator.__call__
-    monkeypatch.setattr(ExpanderCollator, "__call__", lambda self, batch: seen.extend(batch) or collate(self, batch))
-    options = {"encoder": bases["bert"], "decoder": bases["gpt2"], "dataset": silver, "output_dir": tmp_path / "run"}
-    options |= {"written": folder_with(tmp_path / "own", LINE), "written_passes": 2, "silver_anchors": 3}
-    options |= {"blocker_share": 0, "train_sampling_strategy": "random", "per_device_train_batch_size": 4}
-    assert main(["train", "expander", *(f"--{name}={value}" for name, value in options.items())]) == 0
-    anchors = [example.query.anchor for example in seen]
+@pytest.fixture
+def anchors_trained_on(bases, silver, tmp_path, monkeypatch):
+    def train(**settings):
+        seen, collate = [], ExpanderCollator.__call__
+        monkeypatch.setattr(
+            ExpanderCollator, "__call__", lambda self, batch: seen.extend(batch) or collate(self, batch)
+        )
+        options = {
+            "encoder": bases["bert"],
+            "decoder": bases["gpt2"],
+            "dataset": silver,
+            "output_dir": tmp_path / "run",
+        }
+        options |= {"config": "written", "written": folder_with(tmp_path / "own", LINE), "written_passes": 2}
+        options |= {"blocker_share": 0, "contrasts": 0, "per_device_train_batch_size": 1} | settings
+        assert main(["train", "expander", *(f"--{name}={value}" for name, value in options.items())]) == 0
+        return [example.query.anchor for example in seen]
+
+    return train
+
+
+def test_written_anchors_are_trained_on_after_the_silver_ones(anchors_trained_on):
+    anchors = anchors_trained_on(silver_anchors=3)
     assert anchors[-6:] == ["I am a runner."] * 6
     assert len(set(anchors[:-6])) == 3
 
 
-def test_the_sampler_batches_like_widths_and_shuffles_by_epoch():
-    widths = [at % 2 for at in range(403)]
-    sampler = StagedSampler([200, 403], 4, widths, seed=0)
-    first, again = list(sampler), list(sampler)
-    sampler.set_epoch(1)
-    assert first == again != list(sampler)
-    assert (sorted(first[:200]), sorted(first)) == (list(range(200)), list(range(403)))
-    kinds = [{widths[at] for at in batch} for batch in batched(first, 4, strict=False)]
-    assert sum(len(kind) > 1 for kind in kinds) <= 2
+def test_a_run_of_set_steps_reaches_the_written_anchors(anchors_trained_on):
+    assert "I am a runner." in anchors_trained_on(max_steps=12)
+
+
+def test_the_sampler_batches_like_sizes_within_a_stage():
+    sizes, seeds = [at % 2 for at in range(403)], iter("aab")
+    sampler = StagedSampler([122, 403], 4, sizes, lambda: next(seeds))
+    first, again, other = (list(sampler) for _ in range(3))
+    assert first == again != other
+    assert max(first[:120]) < 122
+    assert sorted(first) == list(range(403))
+    kinds = [{sizes[at] for at in batch} for batch in batched(first, 4, strict=False)]
+    assert sum(len(kind) > 1 for kind in kinds) <= 4
     assert {0} in kinds[:10] and {1} in kinds[:10]

@@ -1,4 +1,4 @@
-# The bundled expander: a prompted model with LoRA. Add --dataset, and --bf16 if the CPU has bf16 instructions.
+# A prompted model with LoRA, on silver profiles alone. Add --dataset, and --bf16 if the CPU has bf16 instructions.
 output_dir: runs/expander
 encoder: sentence-transformers/all-MiniLM-L6-v2
 decoder: openai-community/gpt2
@@ -8,22 +8,22 @@ lora_rank: 32
 encoder_lora_rank: 8
 dropout: 0.0
 attention: eager
-ul_weight: 0.5
 max_negatives: 3
-realistic_share: 0.85
-blocker_share: 0.2
-contrast_share: 0.35
-silver_anchors: 600
-written_passes: 1
-held_out_anchors: 40
-num_train_epochs: 1
+realistic_share: 0.75
+blocker_share: 0.6
+profiles_per_anchor: 2
+max_steps: 2300
 learning_rate: 7.0e-4
-warmup_steps: 20
-per_device_train_batch_size: 16
-per_device_eval_batch_size: 16
+lr_scheduler_type: polynomial
+lr_scheduler_kwargs:
+  lr_end: 1.452e-4
+warmup_steps: 50
+per_device_train_batch_size: 32
+per_device_eval_batch_size: 32
 train_sampling_strategy: group_by_length
 use_cpu: true
 logging_steps: 50
-eval_strategy: "no"
+eval_strategy: steps
+eval_steps: 500
 save_steps: 100
 save_total_limit: 2

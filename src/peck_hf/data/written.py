@@ -1,5 +1,7 @@
 """Written anchors: persona sentences that come with their expansions, negatives and blockers, and need no judge."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -10,19 +12,29 @@ from .anchors import by_relation
 from .records import parse_json_values
 from .tables import read_text
 
+_FIELDS = ("anchor", "expansions", "negatives", "blockers")
+
 
 def read_written(folder: str | Path | None = None) -> list[dict[str, Any]]:
     """Return the lines of a folder's `.jsonl` files, or of the bundled ones, as rows of the silver `anchors` config."""
     rows = []
     for path in sorted(Path(folder or str(files("peck_hf.written"))).glob("*.jsonl")):
-        for line, value in parse_json_values(read_text(path)):
-            try:
-                rows.append(_row(value))
-            except InputError as error:
-                raise InputError(f"{path}: line {line}: {error}") from None
+        text = read_text(path)
+        with _at(f"{path}"):
+            for line, value in parse_json_values(text):
+                with _at(f"line {line}"):
+                    rows.append(_row(value))
     if not rows:
         raise InputError(f"{folder} holds no .jsonl file of anchors")
     return rows
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def _row(value: Any) -> dict[str, Any]:
@@ -31,6 +43,8 @@ def _row(value: Any) -> dict[str, Any]:
             positives = _sentences(expansions, "expansions")
         case _:
             raise InputError("it needs an 'anchor' sentence and a list of 'expansions'")
+    if unknown := sorted(value.keys() - set(_FIELDS)):
+        raise InputError(f"{unknown[0]!r} is not one of its fields: {', '.join(_FIELDS)}")
     blockers = value.get("blockers", [])
     return {
         "anchor": normalize(anchor),

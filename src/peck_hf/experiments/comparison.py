@@ -41,15 +41,13 @@ class Row(NamedTuple):
     guard: bool = False
 
 
-# The CPU recipe's model on silver profiles alone, with no loss but the paper's two.
-_ON_SILVER = ["--config=cpu", "--silver_anchors=0", "--written_passes=0", "--contrast_share=0"]
 BASELINE = Row("COMET on ATOMIC", ["--config=comet"])
-PECK = Row("PECK, UL", _ON_SILVER)
+PECK = Row("PECK, UL", ["--config=cpu"])
 ROWS = [
     BASELINE,
-    Row("COMET on silver, no UL", [*_ON_SILVER, "--architecture=comet", "--ul_weight=0"]),
-    Row("COMET on silver, UL", [*_ON_SILVER, "--architecture=comet"]),
-    Row("PECK, no UL", [*_ON_SILVER, "--ul_weight=0"]),
+    Row("COMET on silver, no UL", ["--config=cpu", "--architecture=comet", "--ul_weight=0"]),
+    Row("COMET on silver, UL", ["--config=cpu", "--architecture=comet"]),
+    Row("PECK, no UL", ["--config=cpu", "--ul_weight=0"]),
     PECK,
     Row("PECK, paper's architecture", ["--config=paper", "--load_best_model_at_end=false"]),
     Row("bundled, no guard"),

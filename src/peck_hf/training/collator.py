@@ -83,6 +83,10 @@ class ExpanderCollator:
         """Return the number of tokens in an example's decoder row."""
         return len(self._pack(example)[0].tokens)
 
+    def size(self, example: Example) -> tuple[int, int]:
+        """Return a key that brings together examples which pad each other little, in the encoder and the decoder."""
+        return len(example.query.context) // 2, self.width(example)
+
     def _pack(self, example: Example) -> tuple[_Tree, list[tuple[int, int]], list[tuple[int, int]]]:
         tree, relation = _Tree(), example.query.relation
         root = tree.add(self.processor.prompt_ids(example.query))[-1]

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import torch
 from datasets import load_dataset
+from torch.utils.data import ConcatDataset
 from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments, set_seed
 from transformers.pytorch_utils import Conv1D
 
@@ -44,21 +45,20 @@ class ExpanderConfig(RecipeConfig, Seq2SeqTrainingArguments):
     max_negatives: int = setting(0, "The most negatives for one input; 0 for all.")
     realistic_share: float = setting(0.0, "The share of profiles with unrelated sentences in place of sub-personas.")
     blocker_share: float = setting(0.0, "Of the inputs that have a blocker, the share whose profile gets one.")
-    contrast_share: float = setting(0.0, "The share of blockers that also make an example for the contrast loss.")
-    contrast_weight: float = setting(0.5, "The weight of that loss.")
+    contrasts: int = setting(0, "How many examples for the contrast loss each stage has in an epoch.")
+    contrast_weight: float = setting(1.0, "The weight of that loss.")
     silver_anchors: int = setting(0, "How many of the dataset's anchors to train on; 0 for all.")
     written_passes: int = setting(0, "How often each written anchor is used, after the dataset's.")
     written: str | None = setting(None, "A folder of written anchors, in place of the bundled ones.")
     held_out_anchors: int = setting(200, "Training anchors to evaluate on instead; at most a tenth of them.")
 
     def __post_init__(self) -> None:
-        for name in ("realistic_share", "blocker_share", "contrast_share"):
-            if not 0 <= getattr(self, name) <= 1:
-                raise InputError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
-        if min(self.silver_anchors, self.written_passes) < 0:
-            raise InputError("silver_anchors and written_passes cannot be negative")
+        if min(self.silver_anchors, self.written_passes, self.contrasts) < 0:
+            raise InputError("silver_anchors, written_passes and contrasts cannot be negative")
+        if self.atomic and (self.silver_anchors or self.written_passes or self.contrasts):
+            raise InputError("silver_anchors, written_passes and contrasts do not apply to ATOMIC: pass --config comet")
         if self.written and not self.written_passes:
-            raise InputError("--written would go unused: pass --written_passes 1 with it")
+            raise InputError("--written would go unused: pass --config written")
         super().__post_init__()
 
 
@@ -66,7 +66,8 @@ class ExpanderTrainer(Seq2SeqTrainer):
     """Minimizes `nll_weight` * NLL + `ul_weight` * UL + `contrast_weight` * contrast, and logs each.
 
     Each is a mean over its own targets in the whole update, across accumulation steps and processes. The data sets
-    hold `Example`s. The parts of a `ConcatDataset` are trained on one after the other.
+    hold `Example`s. The parts of a `ConcatDataset` are stages, trained on in turn. A run of set steps or minutes can end
+    anywhere, so it mixes them.
     """
 
     args: ExpanderConfig
@@ -95,9 +96,11 @@ class ExpanderTrainer(Seq2SeqTrainer):
             return super()._get_train_sampler(train_dataset)
         examples: Any = self.train_dataset if train_dataset is None else train_dataset
         size = self.args.train_batch_size * self.args.gradient_accumulation_steps * self.args.world_size
-        widths = [self.collator.width(example) for example in examples] if strategy == "group_by_length" else None
+        sizes = [self.collator.size(example) for example in examples] if strategy == "group_by_length" else None
+        in_turn = isinstance(examples, ConcatDataset) and not self.args.minutes and self.args.max_steps < 0
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        return StagedSampler(getattr(examples, "cumulative_sizes", [len(examples)]), size, widths, seed)
+        ends = examples.cumulative_sizes if in_turn else [len(examples)]
+        return StagedSampler(ends, size, sizes, lambda: f"{seed} {int(self.state.epoch or 0)}")
 
     def _get_eval_sampler(self, eval_dataset: Any) -> Any:
         return torch.utils.data.SequentialSampler(eval_dataset)
@@ -149,10 +152,9 @@ def train_expander(config: ExpanderConfig) -> dict[str, float]:
         raise InputError("give either --dataset, which `peck data silver` builds, or --atomic with ANION's folder")
     if config.atomic and config.architecture != "comet":
         raise InputError("only COMET trains on ATOMIC: pass --config comet")
-    if config.atomic and config.written_passes:
-        raise InputError("written anchors follow silver ones, not ATOMIC: pass --config comet, or --written_passes 0")
     set_seed(config.seed)
-    stages, held_out = _stages(config)
+    sources = _sources(config)
+    stages, held_out = _stages(sources, config)
     if not held_out:
         skip_evaluation(config)
     is_comet = config.architecture == "comet"
@@ -164,46 +166,46 @@ def train_expander(config: ExpanderConfig) -> dict[str, float]:
             model, processor = CometModel.from_base(bases[0], reads_profile=not config.atomic)
         else:
             model, processor = PeckModel.from_bases(bases[0], bases[1], config.prompted, config.warm_cross_attention)
-    trainer = ExpanderTrainer(
-        model,
-        config,
-        processor,
-        train_dataset=torch.utils.data.ConcatDataset(_examples(rows, draws, config) for rows, draws in stages),
-        eval_dataset=_examples(held_out, 1, config) if held_out else None,
-    )
-    return train_and_save(trainer, stages, "comet" if is_comet else "expander", base_models=bases)
+    trainer = ExpanderTrainer(model, config, processor, train_dataset=stages, eval_dataset=held_out or None)
+    return train_and_save(trainer, sources, "comet" if is_comet else "expander", base_models=bases)
 
 
-def _stages(config: ExpanderConfig) -> tuple[list[tuple[list[Any], int]], list[Any]]:
-    """Return the rows of each stage with their number of draws, and those held out of the last stage."""
-    rng = random.Random(config.seed)
-    rows: list[Any] = list(read_atomic(config.atomic).items()) if config.atomic else silver_rows(config)
-    rng.shuffle(rows)
-    stages = [(rows[: config.silver_anchors or None], config.profiles_per_anchor)]
+def _sources(config: ExpanderConfig) -> list[list[Any]]:
+    """Return the shuffled rows of each stage."""
+    sources: list[list[Any]] = [list(read_atomic(config.atomic).items()) if config.atomic else silver_rows(config)]
     if config.written_passes:
-        rows = read_written(config.written)
-        stages.append((rng.sample(rows, len(rows)), config.written_passes))
-    *earlier, (rows, draws) = stages
-    cut = min(config.held_out_anchors, len(rows) // 10)
-    return [*earlier, (rows[cut:], draws)], rows[:cut]
+        sources.append(read_written(config.written))
+    for rows in sources:
+        random.Random(config.seed).shuffle(rows)
+    return sources
+
+
+def _stages(sources: list[list[Any]], config: ExpanderConfig) -> tuple[ConcatDataset[Example], Any]:
+    """Return the examples of each stage, and those of the rows that are held out of the last."""
+    cut = min(config.held_out_anchors, len(sources[-1]) // 10)
+    kept = [*sources[:-1], sources[-1][cut:]]
+    stages: list[Any] = [_examples(kept[0][: config.silver_anchors or None], config.profiles_per_anchor, config)]
+    stages += [_examples(rows, config.written_passes, config) for rows in kept[1:]]
+    for at in range(len(stages) if config.contrasts else 0):
+        # Silver blockers are the easier to learn from, so they stay on beside the written ones.
+        drawn = [contrast_examples(rows, config.contrasts // (at + 1), config.seed + at) for rows in kept[: at + 1]]
+        stages[at] = ConcatDataset([stages[at], *drawn])  # type: ignore[list-item]
+    return ConcatDataset(stages), _examples(sources[-1][:cut], 1, config)
 
 
 def silver_rows(config: ExpanderConfig) -> list[dict[str, Any]]:
     """Return the training anchors of a config's data set, or refuse one that lacks what the config needs."""
     rows = read_anchors(str(config.dataset), "train")
-    if config.blocker_share and not any(row["blockers"] for row in rows):
-        raise InputError(f"{config.dataset} has no blockers: build it with --blockers, or pass --blocker_share 0")
+    if (config.blocker_share or config.contrasts) and not any(row["blockers"] for row in rows):
+        remedy = "build it with --blockers, or pass --blocker_share 0 --contrasts 0"
+        raise InputError(f"{config.dataset} has no blockers: {remedy}")
     return rows if config.ul_weight else [row | {"negatives": dict.fromkeys(row["negatives"], ())} for row in rows]
 
 
 def _examples(rows: list[Any], draws: int, config: ExpanderConfig) -> Any:
     if config.atomic:
         return [Example(Query(event, name), own) for event, tails in rows for name, own in tails.items() if own]
-    shares = config.realistic_share, config.blocker_share
-    profiles = SilverExamples(rows, draws, config.max_negatives, *shares, config.seed)
-    return torch.utils.data.ConcatDataset(
-        [profiles, contrast_examples(rows, config.contrast_share, config.seed)]  # type: ignore[list-item]
-    )
+    return SilverExamples(rows, draws, config.max_negatives, config.realistic_share, config.blocker_share, config.seed)
 
 
 def read_anchors(dataset: str, split: str) -> list[dict[str, Any]]:

@@ -55,6 +55,15 @@ class JudgeConfig(RecipeConfig):
     moved_pairs: int = setting(0, "How many contradictions to rewrite as somebody else's fact, or a past one.")
     held_out_share: float = setting(0.04, "The share of each source that is kept out of training, to evaluate on.")
 
+    def __post_init__(self) -> None:
+        if negative := [
+            name for name, value in vars(self).items() if name.endswith(("_pairs", "_passes")) and value < 0
+        ]:
+            raise InputError(f"{negative[0]} cannot be negative")
+        if self.written and not self.written_pairs:
+            raise InputError("--written would go unused: pass --written_pairs with it")
+        super().__post_init__()
+
 
 class JudgeTrainer(Trainer):
     """Trains `config.base_model` on the pairs that the config names, and evaluates on each source apart."""
@@ -114,8 +123,6 @@ def _read_sources(config: JudgeConfig) -> Sources:
     for count, source in (("profile_pairs", "profiles"), ("tail_pairs", "anion")):
         if getattr(config, count) and not getattr(config, source):
             raise InputError(f"{count} needs --{source}: give it, or train without those pairs by --{count} 0")
-    if config.written and not config.written_pairs:
-        raise InputError("--written would go unused: pass --written_pairs with it")
     return Sources(
         read_dnli(config.dnli),
         [record["persona"] for record in read_profiles(config.profiles)] if config.profiles else [],

@@ -112,6 +112,8 @@ def require_same_run(record: Path, settings: dict[str, Any], has_results: bool, 
 
 def _checkpoint_to_resume(folder: Path, config: Any, data: object) -> str | None:
     fixed = {name: value for name, value in config.to_dict().items() if not name.startswith(_FREE_SETTINGS)}
+    if config.start_from:
+        fixed["start_from"] = hashlib.sha256(Path(config.start_from, _ADAPTER_FILE).read_bytes()).hexdigest()
     record, settings = folder / _SETTINGS_FILE, with_data(fixed, data)
     # The trainer writes its state last, so a checkpoint without one was cut short.
     whole = [path.parent for path in folder.glob("checkpoint-*/trainer_state.json")]

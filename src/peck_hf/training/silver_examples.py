@@ -93,15 +93,15 @@ class SilverExamples(torch.utils.data.Dataset[Example]):
         return context
 
 
-def contrast_examples(anchors: Sequence[dict[str, Any]], share: float, seed: int = 0) -> list[Example]:
-    """Return, for a share of the blockers, a profile that has the blocker and a control with another in its place.
+def contrast_examples(anchors: Sequence[dict[str, Any]], count: int, seed: int = 0) -> list[Example]:
+    """Return, for up to `count` blockers, a profile that has the blocker and a control with another in its place.
 
     Where it can, half of the time that other one is the same anchor's: on the topic, but no bar to this tail.
     """
     rng = random.Random(seed)
     cases = [(row, blocker) for row in anchors for blocker in row["blockers"]]
     examples = []
-    for row, blocker in rng.sample(cases, round(share * len(cases))):
+    for row, blocker in rng.sample(cases, min(count, len(cases))):
         tail = rng.choice(blocker["blocks"])
         relation = next(name for name, tails in row["positives"].items() if tail in tails)
         related = [each for each in row["blockers"] if tail not in each["blocks"]]

@@ -1,0 +1,30 @@
+# The bundled expander: the CPU recipe's model, on a few silver anchors and then the written ones.
+# Add --dataset, and --bf16 if the CPU has bf16 instructions.
+output_dir: runs/expander-written
+encoder: sentence-transformers/all-MiniLM-L6-v2
+decoder: openai-community/gpt2
+prompted: true
+warm_cross_attention: true
+lora_rank: 32
+encoder_lora_rank: 8
+dropout: 0.0
+attention: eager
+ul_weight: 0.5
+max_negatives: 3
+realistic_share: 0.85
+blocker_share: 0.2
+contrasts: 1600
+silver_anchors: 400
+written_passes: 1
+held_out_anchors: 40
+num_train_epochs: 1
+learning_rate: 7.0e-4
+warmup_steps: 20
+per_device_train_batch_size: 16
+per_device_eval_batch_size: 16
+train_sampling_strategy: group_by_length
+use_cpu: true
+logging_steps: 50
+eval_strategy: "no"
+save_steps: 100
+save_total_limit: 2
