@@ -78,6 +78,15 @@ def test_a_specific_candidate_beats_a_slightly_likelier_generic_one(select, gap,
     assert texts(select(["I love dogs.", "I do yoga."], offers, per_relation=1, gap=gap)) == [chosen]
 
 
+@pytest.mark.parametrize(("gap", "chosen"), [(0.1, "I feel calm in my garden."), (10, "I feel proud of my roses.")])
+def test_new_wording_beats_a_slightly_likelier_echo(select, gap, chosen):
+    offers = ["I feel proud of my vegetables.", "I feel proud of my roses.", "I feel calm in my garden."]
+    assert texts(select(["I grow plants."], [("I grow plants.", text) for text in offers], gap=gap)) == [
+        offers[0],
+        chosen,
+    ]
+
+
 @pytest.mark.parametrize(
     "text",
     [

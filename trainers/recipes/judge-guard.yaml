@@ -4,11 +4,9 @@ output_dir: runs/judge-guard
 base_model: cross-encoder/nli-MiniLM2-L6-H768
 start_from: runs/judge
 dnli_passes: 1
-fact_passes: 1
-moved_pairs: 2500
+moved_pairs: 2000
 profile_pairs: 8000
-unrelated_pairs: 1500
-written_pairs: 18000
+written_pairs: 21000
 held_out_share: 0.05
 lora_rank: 16
 dropout: 0.0

@@ -1,8 +1,10 @@
 """Choose a profile's expansions from the candidates: new, well formed and, if guarded, consistent."""
 
+import heapq
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import torch
@@ -23,6 +25,8 @@ _REPEAT_COSINE = 0.92
 # sentence, up to a lead that is enough: rewarding more would favour candidates that only echo the anchor.
 _LEAD_WEIGHT = 10.0
 _ENOUGH_LEAD = 0.15
+# It loses this many for each pair of neighbouring words that the profile's chosen expansions have already.
+_REUSE_WEIGHT = 1.0
 _WELL_FORMED = re.compile(r"I \w+ [\w$][\w ',$%-]*(?<=\w)\.")
 _BROKEN = re.compile(
     r"\b(\w+(?: \w+)?) (?:and )?\1\b|\b(?:a|an|the|my|and|or|but|very|not|(?:want|need) to|to be|like)\.$"
@@ -56,6 +60,7 @@ class Selection:
         self._words = [set(key_words(sentence)) for sentence in self.sentences]
         self._seen: set[tuple[str, str]] = set()
         self._vector_of: dict[str, torch.Tensor] = {}
+        self._merit_of: dict[Candidate, float] = {}
         self._conflict_of: dict[str, str] = {}
         self.waiting: list[Candidate] = []
         self.accepted: list[Candidate] = []
@@ -83,7 +88,8 @@ class Selection:
         new = sorted({each.text for each in usable} - set(self._vector_of))
         self._vector_of |= zip(new, self.embedder(new), strict=True)
         novel = [each for each in usable if (self.vectors @ self._vector_of[each.text]).max() < _RESTATEMENT_COSINE]
-        self.waiting = sorted(self.waiting + novel, key=lambda each: (-self._merit(each), each))
+        self._merit_of |= {each: self._merit(each) for each in novel}
+        self.waiting += novel
 
     def fill(self, judge: Judge | None) -> None:
         """Accept the best waiting candidates. Only those that would be accepted are judged."""
@@ -141,13 +147,20 @@ class Selection:
         for each in self.accepted:
             taken.add(each, self._vector_of[each.text])
         proposed, passed_over = [], []
-        for each in self.waiting:
+        queue = sorted((-self._merit_of[each], each) for each in self.waiting)
+        while queue:
+            cost, each = heapq.heappop(queue)
             vector = self._vector_of[each.text]
-            if taken.places[each.anchor, each.relation] < self.per_relation and not taken.repeats(each, vector):
+            if taken.places[each.anchor, each.relation] >= self.per_relation:
+                passed_over.append(each)
+            # Costs only rise as more is taken, so one that is up to date at the head of the queue is the least.
+            elif (current := _REUSE_WEIGHT * taken.reused(each) - self._merit_of[each]) > cost:
+                heapq.heappush(queue, (current, each))
+            elif taken.repeats(each, vector):
+                passed_over.append(each)
+            else:
                 taken.add(each, vector)
                 proposed.append(each)
-            else:
-                passed_over.append(each)
         self.waiting = passed_over
         return proposed
 
@@ -174,6 +187,7 @@ class _Taken:
     def __init__(self, capacity: int, width: int) -> None:
         self.places: Counter[tuple[str, str]] = Counter()
         self._keys: set[Any] = set()
+        self._word_pairs: set[tuple[str, str]] = set()
         self._vectors = torch.empty(capacity, width)
         self._count = 0
 
@@ -182,9 +196,17 @@ class _Taken:
         # "I am happy" and "I feel happy" say one thing twice where they follow the same sentence.
         return {key_words(each.text), (each.anchor, tail_words(each.text))}
 
+    @staticmethod
+    def _word_pairs_of(each: Candidate) -> set[tuple[str, str]]:
+        return set(pairwise(re.findall(r"\w+", each.text)[1:])) - {("want", "to"), ("need", "to")}
+
+    def reused(self, each: Candidate) -> int:
+        return len(self._word_pairs & self._word_pairs_of(each))
+
     def add(self, each: Candidate, vector: torch.Tensor) -> None:
         self.places[each.anchor, each.relation] += 1
         self._keys |= self._keys_of(each)
+        self._word_pairs |= self._word_pairs_of(each)
         self._vectors[self._count] = vector
         self._count += 1
 

@@ -66,8 +66,8 @@ class ExpanderTrainer(Seq2SeqTrainer):
     """Minimizes `nll_weight` * NLL + `ul_weight` * UL + `contrast_weight` * contrast, and logs each.
 
     Each is a mean over its own targets in the whole update, across accumulation steps and processes. The data sets
-    hold `Example`s. The parts of a `ConcatDataset` are stages, trained on in turn. A run of set steps or minutes can end
-    anywhere, so it mixes them.
+    hold `Example`s. The parts of a `ConcatDataset` are stages, trained on in turn. A run of set steps or minutes can
+    end anywhere, so it mixes them.
     """
 
     args: ExpanderConfig
