@@ -1,5 +1,4 @@
 import json
-import random
 from itertools import batched
 
 import pytest
@@ -8,7 +7,6 @@ from peck_hf import InputError
 from peck_hf.cli.main import main
 from peck_hf.data.written import read_written
 from peck_hf.training.collator import ExpanderCollator
-from peck_hf.training.judge_pairs import COMPATIBLE, written_pairs
 from peck_hf.training.sampler import StagedSampler
 
 LINE = {
@@ -63,19 +61,6 @@ def test_the_bundled_anchors_are_distinct_and_cover_every_relation():
     rows = read_written()
     assert len({row["anchor"] for row in rows}) == len(rows) > 2000
     assert all(all(row["positives"].values()) for row in rows)
-
-
-def test_judge_pairs_contradict_just_where_the_anchor_says_so(tmp_path):
-    pairs = written_pairs(read_written(folder_with(tmp_path, LINE)) * 30, 1000, random.Random(0))
-    sides = {
-        label: {frozenset(pair[:2]) for pair in pairs if pair.label == label} for label in ("contradiction", COMPATIBLE)
-    }
-    assert sides["contradiction"] == {
-        frozenset(["I am a runner.", "I am idle."]),
-        frozenset(["I do not race.", "I want to win."]),
-    }
-    assert not sides["contradiction"] & sides[COMPATIBLE]
-    assert frozenset(["I do not race.", "I am fit."]) in sides[COMPATIBLE]
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-# The first of the bundled judge's two runs. Add --dnli, --profiles and --anion; docs/training.md has the command.
+# The bundled judge. Add --dnli, --profiles and --anion; docs/training.md has the command.
 output_dir: runs/judge
 base_model: cross-encoder/nli-MiniLM2-L6-H768
 dnli_passes: 3

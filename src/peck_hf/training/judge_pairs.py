@@ -2,9 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import chain
-from typing import Any
+from dataclasses import dataclass
 
 from ..data.anchors import Anchor
 from ..data.dnli import LabelledPair
@@ -33,7 +31,6 @@ class Sources:
     profiles: list[list[str]]
     topics: list[Topic]
     anchors: list[Anchor]
-    written: list[dict[str, Any]] = field(default_factory=list)
 
     def split(self, share: float, rng: random.Random) -> tuple[Sources, Sources]:
         """Return a part to train on and one to hold out. Sentences recur across pairs, so it divides sentences."""
@@ -48,15 +45,12 @@ class Sources:
         in_profiles = {sentence for profile in profiles for sentence in profile}
         topics, anchors = some(self.topics), some(self.anchors)
         in_anchors = {anchor.text for anchor in anchors}
-        written = some(self.written)
-        in_written = {row["anchor"] for row in written}
         return Sources(
             [pair for pair in self.dnli if not hypotheses & {normalize(pair.premise), normalize(pair.hypothesis)}],
             [[sentence for sentence in profile if sentence not in in_profiles] for profile in self.profiles],
             [topic for topic in self.topics if topic not in topics],
             [anchor for anchor in self.anchors if anchor.text not in in_anchors],
-            [row for row in self.written if row["anchor"] not in in_written],
-        ), Sources(dnli, profiles, topics, anchors, written)
+        ), Sources(dnli, profiles, topics, anchors)
 
 
 def dnli_pairs(dnli: list[LabelledPair], passes: int) -> list[LabelledPair]:
@@ -93,27 +87,6 @@ def tail_pairs(anchors: list[Anchor], count: int, rng: random.Random) -> list[La
     """Return affirmative events with their own tails. Those of negated events too often describe the original."""
     pairs = [(anchor.text, tail) for anchor in anchors if anchor.kind == "original" for tail in anchor.tails()]
     return [LabelledPair(*pair, COMPATIBLE) for pair in rng.sample(pairs, min(count, len(pairs)))]
-
-
-def written_pairs(rows: list[dict[str, Any]], count: int, rng: random.Random) -> list[LabelledPair]:
-    """Return pairs like those that the guard meets, from written anchors.
-
-    Each sentence that contradicts also stands in a pair where it does not, so that neither side tells the label alone.
-    """
-    pairs = []
-    for row in rows:
-        tails, negatives = ([*chain.from_iterable(row[name].values())] for name in ("positives", "negatives"))
-        for negative in negatives:
-            pairs.append(LabelledPair(row["anchor"], negative, "contradiction"))
-            pairs.append(LabelledPair(row["anchor"], rng.choice(tails), COMPATIBLE))
-        if negatives and (other := rng.choice(rows)) is not row:
-            pairs.append(LabelledPair(other["anchor"], rng.choice(negatives), COMPATIBLE))
-        for blocker in row["blockers"]:
-            pairs.append(LabelledPair(blocker["sentence"], rng.choice(blocker["blocks"]), "contradiction"))
-            spared = [tail for tail in tails if tail not in blocker["blocks"]]
-            fitting = rng.choice(spared) if spared and rng.random() < 0.5 else row["anchor"]
-            pairs.append(LabelledPair(blocker["sentence"], fitting, COMPATIBLE))
-    return [_turned(pair) if rng.random() < 0.25 else pair for pair in rng.sample(pairs, min(count, len(pairs)))]
 
 
 def unrelated_pairs(sources: Sources, count: int, rng: random.Random) -> list[LabelledPair]:

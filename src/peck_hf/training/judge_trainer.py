@@ -14,7 +14,6 @@ from ..data.anion import read_anion
 from ..data.dnli import LabelledPair, read_dnli
 from ..data.facts import read_topics
 from ..data.profiles import read_profiles
-from ..data.written import read_written
 from ..models.errors import InputError, loading
 from ..models.judge import DEFAULT_THRESHOLD, Judge, Verdict, label_ids
 from ..models.sentences import normalize
@@ -27,7 +26,6 @@ from .judge_pairs import (
     tail_pairs,
     topic_pairs,
     unrelated_pairs,
-    written_pairs,
 )
 from .losses import any_label_loss
 from .recipes import RecipeConfig, setting
@@ -45,24 +43,13 @@ class JudgeConfig(RecipeConfig):
     profiles: str | None = setting(None, "A file of training profiles, whose sentences fit together.")
     anion: str | None = setting(None, "ANION's folder, for tails from its training split.")
     facts: str | None = setting(None, "A folder of facts files, in place of the bundled ones.")
-    written: str | None = setting(None, "A folder of written anchors, in place of the bundled ones.")
     dnli_passes: int = setting(1, "How often each Dialogue NLI pair is used.")
     fact_passes: int = setting(0, "How often each statement of the facts files is used.")
     profile_pairs: int = setting(0, "How many pairs to take from within profiles.")
     tail_pairs: int = setting(0, "How many of ANION's events to pair with their own tails.")
-    written_pairs: int = setting(0, "How many pairs to take from the written anchors.")
     unrelated_pairs: int = setting(0, "How many random pairs to add.")
     moved_pairs: int = setting(0, "How many contradictions to rewrite as somebody else's fact, or a past one.")
     held_out_share: float = setting(0.04, "The share of each source that is kept out of training, to evaluate on.")
-
-    def __post_init__(self) -> None:
-        if negative := [
-            name for name, value in vars(self).items() if name.endswith(("_pairs", "_passes")) and value < 0
-        ]:
-            raise InputError(f"{negative[0]} cannot be negative")
-        if self.written and not self.written_pairs:
-            raise InputError("--written would go unused: pass --written_pairs with it")
-        super().__post_init__()
 
 
 class JudgeTrainer(Trainer):
@@ -128,7 +115,6 @@ def _read_sources(config: JudgeConfig) -> Sources:
         [record["persona"] for record in read_profiles(config.profiles)] if config.profiles else [],
         read_topics(config.facts or str(files("peck_hf.facts"))) if config.fact_passes else [],
         collect_anchors(read_anion(config.anion), Tally())["train"] if config.anion else [],
-        read_written(config.written) if config.written_pairs else [],
     )
 
 
@@ -142,7 +128,6 @@ def _training_pairs(sources: Sources, config: JudgeConfig, rng: random.Random) -
         *profile_pairs(sources.profiles, config.profile_pairs, rng),
         *tail_pairs(sources.anchors, config.tail_pairs, rng),
         *unrelated_pairs(sources, config.unrelated_pairs, rng),
-        *written_pairs(sources.written, config.written_pairs, rng),
     ]
 
 
@@ -152,7 +137,6 @@ def _held_out_pairs(sources: Sources, rng: random.Random) -> dict[str, list[Labe
         "facts": topic_pairs(sources.topics, 2, rng),
         "profiles": profile_pairs(sources.profiles, _HELD_OUT_PAIRS, rng),
         "tails": tail_pairs(sources.anchors, _HELD_OUT_PAIRS, rng),
-        "written": written_pairs(sources.written, _HELD_OUT_PAIRS, rng),
     }
 
 
