@@ -93,16 +93,24 @@ def test_beam_search_finds_what_generate_does(make_expander, prompted, beams, de
 
 def test_diversity_spreads_the_beams_and_still_gives_true_probabilities(make_expander):
     model, processor = make_expander()
-    model, inputs = eager_to_stop(model, processor), processor(PROFILE)
-    plain, diverse = (beam_search(model, inputs, 8, diversity) for diversity in (0.0, 3.0))
-    assert diverse != plain
-    beginnings = [sum(len({tuple(beam.tokens[:2]) for beam in row}) for row in rows) for rows in (plain, diverse)]
-    assert beginnings[1] > beginnings[0]
-    alone = processor(PROFILE[:1], relation="xWant")
-    for score, tokens in beam_search(model, alone, 8, 0.05)[0]:
-        ids = torch.cat([alone["decoder_input_ids"], torch.tensor([tokens])], dim=1)
-        steps = model(alone["input_ids"], decoder_input_ids=ids).logits[0, -len(tokens) - 1 : -1].log_softmax(-1)
-        assert score == pytest.approx(steps[range(len(tokens)), tokens].sum().item(), abs=1e-3)
+    inputs, steps = processor(PROFILE[:1], relation="xWant"), []
+
+    def stop_at_the_sixth_token(module, args, logits):
+        steps.append(len(steps) + 1)
+        return logits.index_fill(-1, torch.tensor(processor.stop_id), 1e4 if steps[-1] >= 6 else -1e4)
+
+    def search(diversity):
+        steps.clear()
+        with model.decoder.lm_head.register_forward_hook(stop_at_the_sixth_token):
+            return beam_search(model, inputs, 8, diversity)[0]
+
+    beginnings = [len({tuple(beam.tokens[:2]) for beam in search(diversity)}) for diversity in (0.0, 20.0)]
+    assert beginnings[0] < beginnings[1] == 8
+    for score, tokens in search(0.05):
+        ids = torch.cat([inputs["decoder_input_ids"], torch.tensor([tokens[:4]])], dim=1)
+        logits = model(inputs["input_ids"], decoder_input_ids=ids).logits[0, -5:]
+        chances = logits.index_fill(-1, torch.tensor(processor.stop_id), -1e4).log_softmax(-1)
+        assert score == pytest.approx(chances[range(5), tokens[:5]].sum().item(), abs=1e-3)
 
 
 def test_beams_that_never_stop_are_left_out(make_expander):
