@@ -72,10 +72,16 @@ def test_nothing_repeats_and_the_likelier_anchor_wins(select):
     assert texts(select(["I run.", "I sing."], offers)) == ["I feel tired.", "I want to buy a guitar.", "I feel happy."]
 
 
-@pytest.mark.parametrize(("gap", "chosen"), [(0.5, "I want to adopt a puppy."), (10, "I want to relax.")])
+@pytest.mark.parametrize(("gap", "chosen"), [(0.5, "I want to adopt a puppy."), (10, "I want to relax at home.")])
 def test_a_specific_candidate_beats_a_slightly_likelier_generic_one(select, gap, chosen):
-    offers = [("I love dogs.", "I want to relax."), ("I love dogs.", "I want to adopt a puppy.")]
+    offers = [("I love dogs.", "I want to relax at home."), ("I love dogs.", "I want to adopt a puppy.")]
     assert texts(select(["I love dogs.", "I do yoga."], offers, per_relation=1, gap=gap)) == [chosen]
+
+
+@pytest.mark.parametrize(("gap", "chosen"), [(2, "I need to tune my piano every year."), (10, "I need a piano.")])
+def test_a_candidate_is_not_passed_over_for_its_length_alone(select, gap, chosen):
+    offers = [("I make music.", text) for text in ("I need a piano.", "I need to tune my piano every year.")]
+    assert texts(select(["I make music."], offers, per_relation=1, gap=gap)) == [chosen]
 
 
 @pytest.mark.parametrize(("gap", "chosen"), [(0.1, "I feel calm in my garden."), (10, "I feel proud of my roses.")])

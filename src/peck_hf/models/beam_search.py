@@ -4,6 +4,7 @@ All beams of an input lie in one row as a tree, told apart by the attention mask
 cross-attention keys are computed once, and the cache is never reordered. Finished inputs leave the batch.
 """
 
+import heapq
 from typing import Any, NamedTuple
 
 import torch
@@ -62,9 +63,7 @@ def beam_search(model: Any, inputs: Tensors, num_beams: int, diversity: float = 
         at, rank = stopped[:, :num_beams].nonzero(as_tuple=True)
         ended = (rows[at], scores[at, rank], lost[at, rank], written[at, rank])
         for row, score, penalty, ids in zip(*(tensor.tolist() for tensor in ended), strict=True):
-            finished[row] = sorted([*finished[row], (score, Hypothesis(score + penalty, ids))], reverse=True)[
-                :num_beams
-            ]
+            finished[row] = heapq.nlargest(num_beams, [*finished[row], (score, Hypothesis(score + penalty, ids))])
         scores, going = scores.masked_fill(stopped, -torch.inf).topk(min(num_beams, scores.shape[1]))
         written, visible, lost = _pick(written, going), _pick(visible, parents.gather(1, going)), lost.gather(1, going)
 

@@ -21,7 +21,7 @@ MAX_PER_RELATION = 20
 
 #: The beams of each round, per expansion wanted. A later round runs only for places that are still empty.
 _BEAM_FACTORS = (2.4, 6.4)
-_DIVERSITY = 2.5
+_DIVERSITY = 1.0
 
 
 class PersonaExpansionPipeline(Pipeline):

@@ -21,8 +21,10 @@ JUDGED_SENTENCES = 8
 
 _RESTATEMENT_COSINE = 0.85
 _REPEAT_COSINE = 0.92
-# A candidate gains this many nats for each unit of cosine by which it is nearer to its anchor than to any other
-# sentence, up to a lead that is enough: rewarding more would favour candidates that only echo the anchor.
+# A candidate gains this many nats for each word: a likelihood that is low only through length is no sign of nonsense.
+_WORD_WEIGHT = 1.0
+# It gains this many for each unit of cosine by which it is nearer to its anchor than to any other sentence, up to a
+# lead that is enough: rewarding more would favour candidates that only echo the anchor.
 _LEAD_WEIGHT = 10.0
 _ENOUGH_LEAD = 0.15
 # It loses this many for each pair of neighbouring words that the profile's chosen expansions have already.
@@ -130,10 +132,11 @@ class Selection:
         return bool(tail) and not any(tail <= words and len(words - tail) <= 3 for words in self._words)
 
     def _merit(self, candidate: Candidate) -> float:
-        """Return the log-probability, raised or lowered by how well the candidate singles out its anchor."""
+        """Return the log-probability, adjusted for length and for how well the candidate singles out its anchor."""
         cosines = (self.vectors @ self._vector_of[candidate.text]).tolist()
         own = cosines.pop(self.sentences.index(candidate.anchor))
-        return candidate.score + _LEAD_WEIGHT * min(own - max(cosines, default=0.0), _ENOUGH_LEAD)
+        lead = min(own - max(cosines, default=0.0), _ENOUGH_LEAD)
+        return candidate.score + _WORD_WEIGHT * len(candidate.text.split()) + _LEAD_WEIGHT * lead
 
     def _nearest(self, vector: torch.Tensor, count: int, anchor: str) -> list[str]:
         ranked = (self.vectors @ vector).topk(min(count + 1, len(self.sentences))).indices.tolist()
