@@ -7,6 +7,7 @@ from .metrics import metric_path
 from .models.errors import InputError
 
 if TYPE_CHECKING:
+    from .data.dialogues import read_dialogues
     from .jobs.check import check
     from .jobs.expand import expand
     from .jobs.export import export_expander, export_judge
@@ -28,6 +29,7 @@ _HOMES = {
     "load_judge": ".jobs.loading",
     "load_pipeline": ".jobs.loading",
     "load_scoring_judge": ".jobs.loading",
+    "read_dialogues": ".data.dialogues",
     "Judge": ".models.judge",
     "PeckConfig": ".models.modeling_peck",
     "PeckModel": ".models.modeling_peck",
@@ -50,6 +52,7 @@ __all__ = [
     "load_pipeline",
     "load_scoring_judge",
     "metric_path",
+    "read_dialogues",
 ]
 
 

@@ -2,14 +2,36 @@
 
 import argparse
 import json
+from pathlib import Path
 from typing import Any
 
+from ..data.archives import ARCHIVES, fetch
 from . import common
 
 
 def add_parser(commands: Any) -> None:
     """Add the command."""
-    sets = commands.add_parser("data", help="build a data set").add_subparsers(metavar="SET", required=True)
+    sets = commands.add_parser("data", help="fetch or build a data set").add_subparsers(metavar="JOB", required=True)
+    _add_fetch(sets)
+    _add_silver(sets)
+
+
+def _add_fetch(sets: Any) -> None:
+    summary = "download, verify and unpack a public data set"
+    parser = sets.add_parser("fetch", help=summary, description=summary)
+    parser.add_argument("name", type=str.lower, choices=ARCHIVES)
+    parser.add_argument("--input", metavar="FILE", help="its archive, if you have downloaded it")
+    parser.add_argument("--output", metavar="DIR", help="the folder to unpack into (default: data/NAME)")
+    parser.set_defaults(run=_run_fetch)
+
+
+def _run_fetch(args: argparse.Namespace) -> None:
+    folder = args.output or Path("data", args.name)
+    fetch(args.name, folder, args.input)
+    print(folder)
+
+
+def _add_silver(sets: Any) -> None:
     summary = "build the silver profile data set from ANION"
     parser = sets.add_parser("silver", help=summary, description=summary)
     parser.add_argument("--input", "--anion", required=True, metavar="DIR", help="ANION, in its official layout")

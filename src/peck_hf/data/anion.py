@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..models.errors import InputError
+from ..models.errors import InputError, located
 from ..models.sentences import OTHER_RELATIONS, RELATIONS
 from .tables import parse_table, read_text
 
@@ -42,13 +42,11 @@ def read_anion(folder: str | Path) -> dict[str, list[Event]]:
 
 def _read_file(path: Path, kind: str) -> list[Event]:
     text = read_text(path)
-    try:
+    with located(str(path)):
         rows = parse_table(text, lambda name: name.lower() == "event")
         if rows is None:
             raise InputError("no column is named 'event'")
         return [_event({name.lower(): cell for name, cell in row.items()}, kind, line) for line, row in rows]
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _event(row: dict[str, str], kind: str, line: int) -> Event:

@@ -15,6 +15,11 @@ MAX_FILE_BYTES = 2**30
 _PROSE = re.compile(r"^\W*[Ii][ '\u2019]|[a-z] [a-z]+ ?[.!]\s*$")
 
 
+def source_name(path: str | Path) -> str:
+    """Return what an error calls a path."""
+    return "standard input" if str(path) == "-" else str(path)
+
+
 def read_text(path: str | Path) -> str:
     """Read a UTF-8 file, or standard input for "-"."""
     try:

@@ -1,7 +1,5 @@
 """Written anchors: persona sentences that come with their expansions, negatives and blockers, and need no judge."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -9,32 +7,14 @@ from typing import Any
 from ..models.errors import InputError
 from ..models.sentences import RELATIONS, normalize
 from .anchors import by_relation
-from .records import parse_json_values
-from .tables import read_text
+from .records import read_folder
 
 _FIELDS = ("anchor", "expansions", "negatives", "blockers")
 
 
 def read_written(folder: str | Path | None = None) -> list[dict[str, Any]]:
     """Return the lines of a folder's `.jsonl` files, or of the bundled ones, as rows of the silver `anchors` config."""
-    rows = []
-    for path in sorted(Path(folder or str(files("peck_hf.written"))).glob("*.jsonl")):
-        text = read_text(path)
-        with _at(f"{path}"):
-            for line, value in parse_json_values(text):
-                with _at(f"line {line}"):
-                    rows.append(_row(value))
-    if not rows:
-        raise InputError(f"{folder} holds no .jsonl file of anchors")
-    return rows
-
-
-@contextmanager
-def _at(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+    return read_folder(folder or str(files("peck_hf.written")), "anchors", lambda _, value: _row(value))
 
 
 def _row(value: Any) -> dict[str, Any]:

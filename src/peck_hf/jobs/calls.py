@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..data.profiles import as_record, is_profile_field, profile_field
+from ..data.fields import is_profile_field, profile_field
+from ..data.profiles import as_record
 from ..models.errors import InputError
 
 Record = dict[str, Any]

@@ -9,6 +9,15 @@ class InputError(ValueError):
 
 
 @contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put a place, such as a file or a line, before the message of an `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+@contextmanager
 def loading(name: str) -> Iterator[None]:
     """Report a model that is missing or broken as an `InputError`. The libraries raise many types for that."""
     try:

@@ -1,0 +1,53 @@
+"""A record's fields, under the names and in the forms that files give them."""
+
+import ast
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..models.errors import InputError
+
+#: The usual names of a profile's field, the most telling first.
+PROFILE_FIELDS = ("persona", "personas", "personality", "profile", "yourpersona", "user1personas", "sentences")
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+["]"""
+
+
+def plain_name(name: Any) -> str:
+    """Return a field's name without its letter case, spaces and punctuation between words."""
+    return re.sub(r"[\s_-]", "", str(name).lower())
+
+
+def fields_named(record: Iterable[Any], usual: Sequence[str]) -> list[str]:
+    """Return the fields of a record that have one of these plain names, in the order of the names."""
+    return [name for wanted in usual for name in record if plain_name(name) == wanted]
+
+
+def missing_field(record: Iterable[Any], name: str) -> InputError:
+    """Return the error for a record that lacks a field."""
+    return InputError(f"no field is named {name!r}; there are: {', '.join(map(repr, list(record)[:10])) or 'none'}")
+
+
+def profile_field(record: dict[str, Any]) -> str:
+    """Return the name of the field that holds a record's profile."""
+    if not (fields := fields_named(record, PROFILE_FIELDS)):
+        raise missing_field(record, "persona")
+    return "persona" if "persona" in record else fields[0]
+
+
+def is_profile_field(name: Any) -> bool:
+    """Tell whether a field or column has one of a profile's usual names."""
+    return plain_name(name) in PROFILE_FIELDS
+
+
+def unpacked(cell: Any) -> Any:
+    """Read a list that a table holds as an array or as text, the way pandas and `Dataset.to_csv` write one."""
+    if hasattr(cell, "tolist"):
+        return cell.tolist()
+    if not (isinstance(cell, str) and re.match(r"\s*\[\s*['\"\]]", cell)):
+        return cell
+    with suppress(SyntaxError, ValueError):
+        if re.fullmatch(rf"\s*\[\s*(?:(?:{_QUOTED})[\s,]*)*+\]\s*", cell):
+            return [ast.literal_eval(item) for item in re.findall(_QUOTED, cell)]
+    raise InputError(f"{cell[:40]!r} begins as a list of sentences, but is not one")
