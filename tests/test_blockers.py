@@ -8,6 +8,7 @@ from peck_hf.data.anchors import Anchor, Tally, by_relation
 from peck_hf.data.blockers import add_blockers
 from peck_hf.experiments.blocking import blocking
 from peck_hf.experiments.conditioning import losses
+from peck_hf.jobs.loading import load_expander
 from peck_hf.jobs.silver import build_silver
 from peck_hf.models.embedder import Embedder
 from peck_hf.models.errors import InputError
@@ -47,10 +48,10 @@ def test_a_contradiction_in_one_direction_blocks_nothing(embedder):
     assert anchors[0].blockers == []
 
 
-def test_a_tail_is_a_negative_just_where_its_blocker_is_in_the_profile(rows):
-    examples = [
-        one for one in SilverExamples(rows, draws=20, blocker_share=0.5) if one.query[:2] == ("I run daily.", "xWant")
-    ]
+@pytest.mark.parametrize("realistic_share", [0, 1])
+def test_a_tail_is_a_negative_just_where_its_blocker_is_in_the_profile(rows, realistic_share):
+    drawn = SilverExamples(rows, draws=40, realistic_share=realistic_share, blocker_share=0.5)
+    examples = [one for one in drawn if one.query[:2] == ("I run daily.", "xWant")]
     blocked = ["I do not paint a wall." in one.query.context for one in examples]
     assert 0 < sum(blocked) < len(examples)
     assert ["I want to win." in one.negatives for one in examples] == blocked
@@ -83,6 +84,21 @@ def test_the_measure_sees_a_model_that_ignores_its_encoder_and_one_that_does_not
     deaf, hearing = (blocking(*make_expander(warm=warm), rows, sample=10) for warm in (True, False))
     assert deaf["change_by_blocker"]["value"] == pytest.approx(0, abs=1e-4)
     assert abs(hearing["change_by_blocker"]["value"]) > 1e-3
+
+
+def test_the_bundled_encoder_lowers_a_tail_for_its_blocker_and_less_for_another():
+    cases = [
+        ("I row for my college.", "xAttr", "I am fit.", "I am badly out of shape."),
+        ("I run a bakery.", "xAttr", "I am an early riser.", "I sleep until noon."),
+        ("I teach the violin.", "xAttr", "I am patient.", "I lose my temper quickly."),
+        ("I moved to Oslo.", "xReact", "I feel lonely.", "I have lots of close friends here."),
+    ]
+    anchors = [
+        {"anchor": anchor, "positives": {relation: [tail]}, "blockers": [{"sentence": blocker, "blocks": [tail]}]}
+        for anchor, relation, tail, blocker in cases
+    ]
+    result = blocking(*load_expander(), anchors, sample=4)
+    assert result["change_by_blocker"]["value"] < min(result["change_by_unrelated"]["value"], 0) - 0.5
 
 
 def test_losses_belong_to_their_own_examples(make_expander):

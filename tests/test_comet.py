@@ -114,10 +114,11 @@ def test_a_published_comets_tails_become_sentences(bases, tmp_path, kind):
 
 
 def test_the_comparison_trains_each_row_once_and_writes_the_table(bases, anion, silver, tmp_path, capsys, monkeypatch):
-    (tmp_path / "profile.txt").write_text("I love dogs.")
+    (tmp_path / "profile.txt").write_text("I love to grill. I am a vegan.")
     runs = tmp_path / "runs"
     command = ["evaluate", "comparison", f"--input={tmp_path / 'profile.txt'}", f"--anion={anion}", f"--runs={runs}"]
     command += [f"--dataset={silver}", f"--encoder={bases['bert']}", f"--decoder={bases['gpt2']}", "--blocker_share=0"]
+    command += ["--ul_weight=0.07"]  # which must not reach the rows without it
     assert main([*command, "--blocker_share=1"]) == 2
     assert "has no blockers" in capsys.readouterr().err
     assert not runs.exists()
@@ -126,6 +127,9 @@ def test_the_comparison_trains_each_row_once_and_writes_the_table(bases, anion, 
     rows = json.loads((runs / "table.json").read_text())["rows"]
     assert [bool(row["steps"]) for row in rows.values()] == [True] * 6 + [False] * 2
     assert rows["bundled, guard"]["expansions_per_sentence"]["value"] == 20
+    outputs = [json.loads((runs / f"bundled-{name}.jsonl").read_text()) for name in ("no-guard", "guard")]
+    assert [bool(output["rejected"]) for output in outputs] == [False, True]
+    assert len((runs / "bundled-guard.txt").read_text().splitlines()) == 40
     trained = {path.parent.name: json.loads(path.read_text()) for path in runs.glob("*/run.json")}
     assert {name: (run["architecture"], run["ul_weight"], run["prompted"]) for name, run in trained.items()} == {
         "comet-on-atomic": ("comet", 0.07, False),
@@ -141,3 +145,6 @@ def test_the_comparison_trains_each_row_once_and_writes_the_table(bases, anion, 
     assert json.loads(capsys.readouterr().out)["rows"] == rows
     assert main([*command, "--minutes=1"]) == 2
     assert "differs in minutes" in capsys.readouterr().err
+    monkeypatch.setattr(comparison, "_package_digest", lambda: "after an upgrade")
+    assert main([*command, "--minutes=0.005"]) == 2
+    assert "differs in the code or bundled models" in capsys.readouterr().err

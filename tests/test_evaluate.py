@@ -7,8 +7,9 @@ from peck_hf.cli.main import main
 from peck_hf.data.anchors import Tally, collect_anchors
 from peck_hf.data.anion import read_anion
 from peck_hf.experiments.conditioning import conditioning
-from peck_hf.experiments.expansion_quality import expansion_quality
-from peck_hf.experiments.intervals import ratio_with_interval
+from peck_hf.experiments.expansion_quality import expansion_quality, sample_to_read
+from peck_hf.experiments.intervals import ratio_with_interval, relative_with_interval
+from peck_hf.experiments.judge_quality import within_profiles
 from peck_hf.metrics.f_bert import BertScorer
 from peck_hf.models.embedder import Embedder
 
@@ -47,12 +48,32 @@ def test_expansions_are_scored_over_all_profiles(tiny_judge, bases):
         record(["I wait."]),
     ]
     judge = ListedJudge(tiny_judge, lambda *pair: pair == ("I bake bread.", "I run."))
-    result = expansion_quality(records, judge, Embedder.from_pretrained(bases["bert"]), BertScorer(bases["bert"], 1))
+    scorer = BertScorer(bases["bert"], 1)
+    result = expansion_quality(records, judge, Embedder.from_pretrained(), scorer, by_profile=True)
     expected = {"expansions_per_sentence": 1, "c_score": 6 / 7, "c_score_intra": 1, "c_score_inter": 2 / 3}
     expected |= {"contradiction_rate": 1 / 7, "rate_within_profiles": 1 / 2, "anchor_recovery": 3 / 4}
-    expected |= {"dist_1": 4 / 10, "dist_2": 3 / 6}
+    expected |= {"dist_1": 4 / 10, "dist_2": 3 / 6, "restatement": 2 / 4}
+    expected["f_bert"] = (2 + sum(scorer(["I bake bread.", "I run."], [["I run."], ["I rest."]]))) / 4
     assert {name: result[name]["value"] for name in expected} == pytest.approx(expected)
     assert (result["c_score"]["low"], result["c_score"]["high"]) == (5 / 6, 1)
+    assert result["contradictions_by_profile"] == [(1, 6), (0, 1), (0, 0)]
+    assert "I run. -> I bake bread. [i bake bread .]" in sample_to_read(records, 10)
+
+
+def test_flags_within_profiles_are_counted_by_pair_and_by_profile(tiny_judge):
+    judge = ListedJudge(tiny_judge, lambda *pair: set(pair) == {"I run.", "I rest."})
+    assert within_profiles(judge, [["I run.", "I bake.", "I rest."], ["I run.", "I bake."]]) == {
+        "profile_pairs": 4,
+        "profile_pairs_flagged": 1 / 4,
+        "profiles_flagged": 1 / 2,
+    }
+
+
+def test_a_relative_rate_resamples_both_outputs_together():
+    baseline = [(2 * count, 100) for count in range(1, 20)]
+    halved = relative_with_interval([(count, 100) for count in range(1, 20)], baseline)
+    assert halved == pytest.approx({"value": 0.5, "low": 0.5, "high": 0.5})
+    assert relative_with_interval([(1, 10)], [(0, 10)]) is None
 
 
 def test_an_interval_narrows_with_more_profiles():

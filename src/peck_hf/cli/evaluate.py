@@ -122,7 +122,7 @@ def _records_and_pipeline(args: argparse.Namespace) -> tuple[list[dict[str, Any]
     return records, load_pipeline(args.model, args.judge, True, args.device, args.trust_remote_code)
 
 
-def _scoring(args: argparse.Namespace) -> Callable[[list[dict[str, Any]]], dict[str, Any]]:
+def _scoring(args: argparse.Namespace) -> Callable[..., dict[str, Any]]:
     from ..experiments.expansion_quality import RELEVANCE_ENCODER, expansion_quality
     from ..jobs.loading import load_scoring_judge
     from ..metrics.f_bert import BertScorer

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..models.errors import InputError
 from ..models.tails import Query, TailProcessor
-from ..training.silver_examples import Example
+from ..training.silver_examples import Example, draw_blocked
 from .conditioning import losses
 from .intervals import ratio_with_interval
 
@@ -25,8 +25,7 @@ def blocking(
     cases = [(row, rng.choice(row["blockers"])) for row in rng.sample(blocked, min(sample, len(blocked)))]
     examples = []
     for (row, blocker), (_, other) in zip(cases, cases[1:] + cases[:1], strict=True):
-        tail = rng.choice(blocker["blocks"])
-        relation = next(name for name, tails in row["positives"].items() if tail in tails)
+        relation, tail = draw_blocked(row, blocker, rng)
         contexts: list[list[str]] = [[], [blocker["sentence"]], [other["sentence"]]]
         examples += [Example(Query(row["anchor"], relation, context), [tail]) for context in contexts]
     alone, with_blocker, with_unrelated = losses(model, processor, examples).view(-1, 3).T

@@ -1,5 +1,6 @@
 """The PECK paper's table 2: train each model for the same time, then expand and score the same profiles with each."""
 
+import hashlib
 import json
 import re
 import sys
@@ -17,7 +18,10 @@ from ..staging import staged_file
 from ..training.expander_trainer import ExpanderConfig, silver_rows, train_expander
 from ..training.recipes import parse_recipe
 from ..training.runs import require_same_run, with_data
-from .expansion_quality import Record
+from .expansion_quality import sample_to_read
+from .intervals import relative_with_interval
+
+_SAMPLE = 200
 
 _COLUMNS = {
     "expansions_per_sentence": "per sentence",
@@ -25,6 +29,7 @@ _COLUMNS = {
     "c_score_intra": "intra",
     "c_score_inter": "inter",
     "contradiction_rate": "contradiction rate",
+    "relative_rate": "over the first row's",
     "dist_1": "Dist-1",
     "dist_2": "Dist-2",
     "f_bert": "F-BERT",
@@ -75,7 +80,7 @@ class Comparison:
     device: str | None
     scoring_judge: str
 
-    def run(self, folder: Path, score: Callable[[list[Record]], dict[str, Any]]) -> dict[str, Any]:
+    def run(self, folder: Path, score: Callable[..., dict[str, Any]]) -> dict[str, Any]:
         """Return the table, and write it to the folder with each row's model and output. Finished rows are kept."""
         self._claim(folder)
         rows = {}
@@ -87,9 +92,13 @@ class Comparison:
                 pipeline, steps = self._pipeline(row, stem)
                 records = list(expand_records([{"persona": profile} for profile in self.profiles], pipeline))
                 _write(stem.with_suffix(".jsonl"), "".join(json.dumps(record) + "\n" for record in records))
-                _write(scores, json.dumps({"steps": steps} | score(records)))
+                _write(stem.with_suffix(".txt"), "".join(f"{line}\n" for line in sample_to_read(records, _SAMPLE)))
+                _write(scores, json.dumps({"steps": steps} | score(records, by_profile=True)))
             name = "published COMET" if row == BASELINE and self.baseline else row.name
             rows[name] = json.loads(scores.read_text(encoding="utf-8"))
+        counts = [own.pop("contradictions_by_profile") for own in rows.values()]
+        for own, found in zip(rows.values(), counts, strict=True):
+            own["relative_rate"] = relative_with_interval(found, counts[0])
         table = {"minutes": self.minutes, "baseline": self.baseline, "rows": rows}
         _write(folder / "table.json", json.dumps(table, indent=2) + "\n")
         _write(folder / "table.md", as_markdown(table) + "\n")
@@ -98,6 +107,7 @@ class Comparison:
     def _claim(self, folder: Path) -> None:
         # The data is read as a later row will read it, so a wrong path or option does not wait for the first row.
         settings = with_data(asdict(self), silver_rows(self._config(PECK, folder)))
+        settings["the code or bundled models"] = _package_digest()
         record, has_results = folder / "settings.json", len(list(folder.glob("*"))) > 1
         require_same_run(record, settings, has_results, "comparison", "name a new folder")
         _write(record, json.dumps(settings))
@@ -120,23 +130,27 @@ class Comparison:
             f"--use_cpu={choose_device(self.device).type == 'cpu'}",
             *("--eval_strategy=no", "--held_out_anchors=0", "--save_total_limit=1"),
         ]
-        return parse_recipe(ExpanderConfig, "expander", [*row.training, *options, *self.training])
+        # What makes a row comes last, so that no option turns it into another.
+        return parse_recipe(ExpanderConfig, "expander", [*options, *self.training, *row.training])
+
+
+def _package_digest() -> str:
+    """Return a hash of what a row's figures depend on in this package: rows of two versions do not compare."""
+    package = Path(__file__).parents[1]
+    paths = sorted([*package.glob("models/*.py"), *package.glob("checkpoints/*/*.safetensors")])
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
 def as_markdown(table: dict[str, Any]) -> str:
-    """Return a table with each measure's 95% interval, and each contradiction rate over the first row's."""
+    """Return a table with each measure's 95% interval."""
     first = next(iter(table["rows"].values()))
 
     def interval(measure: dict[str, float] | None) -> str:
         return "{value:.3f} ({low:.3f} to {high:.3f})".format(**measure) if measure else "-"
 
-    def ratio(row: dict[str, Any]) -> str:
-        own, base = row["contradiction_rate"], first["contradiction_rate"]
-        return f"{own['value'] / base['value']:.2f}" if own and base and base["value"] else "-"
-
-    header = ["model", "steps", *_COLUMNS.values(), "rate over the first row's"]
+    header = ["model", "steps", *_COLUMNS.values()]
     lines = [header, ["---"] * len(header)] + [
-        [name, str(row["steps"] or "-"), *(interval(row[measure]) for measure in _COLUMNS), ratio(row)]
+        [name, str(row["steps"] or "-"), *(interval(row[measure]) for measure in _COLUMNS)]
         for name, row in table["rows"].items()
     ]
     method = {name: first[name] for name in ("profiles", "judge", "encoder", "f_bert_backbone")}

@@ -35,8 +35,14 @@ def require_expansions(record: Record) -> Record:
     return record
 
 
-def expansion_quality(records: Sequence[Record], judge: Judge, encoder: Embedder, scorer: BertScorer) -> dict[str, Any]:
-    """Return each measure with its interval, and the names of the models that scored."""
+def expansion_quality(
+    records: Sequence[Record], judge: Judge, encoder: Embedder, scorer: BertScorer, by_profile: bool = False
+) -> dict[str, Any]:
+    """Return each measure with its interval, and the names of the models that scored.
+
+    Args:
+        by_profile: Adds each profile's counts of contradictions and of pairs, by which two outputs can be compared.
+    """
     counts = {
         n: Counter(gram for record in records for each in record["expansions"] for gram in n_grams(each["text"], n))
         for n in (1, 2)
@@ -52,12 +58,17 @@ def expansion_quality(records: Sequence[Record], judge: Judge, encoder: Embedder
         "encoder": encoder.model.name_or_path,
         "f_bert_backbone": scorer.name,
         **{name: ratio_with_interval(own) for name, own in parts.items()},
+        **({"contradictions_by_profile": parts["contradiction_rate"]} if by_profile else {}),
     }
 
 
 def sample_to_read(records: Sequence[Record], count: int, seed: int = 0) -> list[str]:
-    """Return random expansions, each after its anchor."""
-    lines = [f"{each['anchor']} -> {each['text']}" for record in records for each in record["expansions"]]
+    """Return random expansions, each after its anchor and before the rest of its profile, which it must fit too."""
+    lines = [
+        f"{each['anchor']} -> {each['text']} [{' '.join(one for one in record['persona'] if one != each['anchor'])}]"
+        for record in records
+        for each in record["expansions"]
+    ]
     return random.Random(seed).sample(lines, min(count, len(lines)))
 
 

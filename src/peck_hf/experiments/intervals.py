@@ -1,21 +1,34 @@
 """Bootstrap intervals for measures that are a ratio of two sums over profiles."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 _RESAMPLES = 2000
 
+Parts = Sequence[tuple[float, float]]
 
-def ratio_with_interval(parts: Sequence[tuple[float, float]], seed: int = 0) -> dict[str, float] | None:
+
+def ratio_with_interval(parts: Parts, seed: int = 0) -> dict[str, float] | None:
     """Return the ratio with its 95% interval, from each profile's numerator and denominator; None if undefined.
 
     Whole profiles are resampled, because the expansions of one profile are not independent.
     """
-    sums = np.array([part for part in parts if part[1]], dtype=float)
-    if not len(sums):
+    return _bootstrap([part for part in parts if part[1]], np.divide, seed)
+
+
+def relative_with_interval(parts: Parts, baseline: Parts, seed: int = 0) -> dict[str, float] | None:
+    """Return one ratio over another on the same profiles, which are resampled together; None if undefined."""
+    rows = [(*own, *other) for own, other in zip(parts, baseline, strict=True)]
+    return _bootstrap(rows, lambda top, bottom, base_top, base_bottom: top / bottom / (base_top / base_bottom), seed)
+
+
+def _bootstrap(rows: Sequence[Sequence[float]], of_sums: Callable[..., Any], seed: int) -> dict[str, float] | None:
+    if not rows:
         return None
-    rng = np.random.default_rng(seed)
-    ratios = [np.divide(*sums[rng.integers(len(sums), size=len(sums))].sum(0)) for _ in range(_RESAMPLES)]
-    low, high = np.percentile(ratios, [2.5, 97.5])
-    return {"value": float(np.divide(*sums.sum(0))), "low": float(low), "high": float(high)}
+    table, rng = np.array(rows, dtype=float), np.random.default_rng(seed)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values = [of_sums(*table[rng.integers(len(table), size=len(table))].sum(0)) for _ in range(_RESAMPLES)]
+        found = [of_sums(*table.sum(0)), *np.percentile(values, [2.5, 97.5])]
+    return dict(zip(("value", "low", "high"), map(float, found), strict=True)) if np.isfinite(found).all() else None

@@ -86,11 +86,18 @@ class SilverExamples(torch.utils.data.Dataset[Example]):
 
     def _realistic_context(self, row: dict[str, Any], relation: str, rng: random.Random) -> list[str]:
         strangers = (rng.choice(self._strangers) for _ in range(rng.randint(0, _MAX_CONTEXT)))
-        context = [text for text in strangers if text != row["anchor"] and text not in row["opposites"]]
+        known = {row["anchor"], *row["opposites"], *(each["sentence"] for each in row["blockers"])}
+        context = [text for text in strangers if text not in known]
         related = [tail for name, tails in row["positives"].items() if name != relation for tail in tails]
         if context and related and rng.random() < 0.5:
             context[0] = rng.choice(related)
         return context
+
+
+def draw_blocked(row: dict[str, Any], blocker: dict[str, Any], rng: random.Random) -> tuple[str, str]:
+    """Return the relation and the text of one tail that an anchor's blocker rules out."""
+    tail = rng.choice(blocker["blocks"])
+    return next(name for name, tails in row["positives"].items() if tail in tails), tail
 
 
 def contrast_examples(anchors: Sequence[dict[str, Any]], count: int, seed: int = 0) -> list[Example]:
@@ -102,8 +109,7 @@ def contrast_examples(anchors: Sequence[dict[str, Any]], count: int, seed: int =
     cases = [(row, blocker) for row in anchors for blocker in row["blockers"]]
     examples = []
     for row, blocker in rng.sample(cases, min(count, len(cases))):
-        tail = rng.choice(blocker["blocks"])
-        relation = next(name for name, tails in row["positives"].items() if tail in tails)
+        relation, tail = draw_blocked(row, blocker, rng)
         related = [each for each in row["blockers"] if tail not in each["blocks"]]
         other = rng.choice(related) if related and rng.random() < 0.5 else rng.choice(cases)[1]
         if tail not in other["blocks"]:
