@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 from conftest import ListedJudge
 from datasets import Dataset
@@ -28,6 +29,25 @@ def test_a_statement_is_compared_with_each_sentence_and_nothing_else(judge):
     assert peck_hf.check(CLASH, "I like tea.", model=judge)["consistent"]
     (conflict,) = peck_hf.check(CLASH[:2], CLASH[2], model=judge)["conflicts"]
     assert (conflict["first"], conflict["second"]) == (CLASH[0], CLASH[2])
+
+
+def test_a_data_frames_empty_cell_is_no_statement(judge):
+    frame = pd.DataFrame({"persona": [CLASH[:2]] * 2, "statement": [float("nan"), CLASH[2]]})
+    assert [record["consistent"] for record in peck_hf.check(frame, model=judge)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "statement", "consistent"),
+    [
+        ("I am terrified of water.", "I swim in the sea every morning.", False),
+        ("My uncle is terrified of water.", "I swim in the sea every morning.", True),
+        ("I used to be terrified of water.", "I swim in the sea every morning.", True),
+        ("I am a pensioner.", "I am in primary school.", False),
+        ("I collect stamps.", "I drive a bus.", True),
+    ],
+)
+def test_the_bundled_judge_knows_whose_fact_it_is_and_when_it_held(sentence, statement, consistent):
+    assert peck_hf.check([sentence], statement)["consistent"] == consistent
 
 
 def test_one_sentence_or_a_repeated_one_is_consistent(tiny_judge):

@@ -56,6 +56,11 @@ def test_empty_texts_do_not_raise_c_score(judge):
     assert (result["c_score"], result["c_score_pairs"]) == (0, 1)
 
 
+def test_a_profile_given_as_text_is_split_into_its_sentences(judge):
+    result = load("c_score").compute(predictions=TEXTS[:1], references=[" ".join(PROFILE)], judge=judge)
+    assert (result["c_score"], result["c_score_pairs"]) == (2 / 3, 3)
+
+
 def test_madottos_score_adds_entailments_and_subtracts_contradictions(tiny_judge):
     class ByPremise(ListedJudge):
         def __call__(self, pairs):

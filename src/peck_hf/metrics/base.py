@@ -9,10 +9,11 @@ from datasets import Features, List, Value
 
 from ..models.errors import InputError
 from ..models.judge import Judge, Verdict
+from ..models.profile import split_sentences
 
 
 class TextMetric(evaluate.EvaluationModule):
-    """A metric of texts. Each has as its `references` a list of sentences, or one sentence."""
+    """A metric of texts. Each has as its `references` a list of texts, or one text."""
 
     #: The name of the metric's card in `hub_cards/`.
     card: str
@@ -26,12 +27,15 @@ class TextMetric(evaluate.EvaluationModule):
             features=Features({name: types[name] for name in self.columns}),
         )
 
+    def _as_list(self, reference: str) -> list[str]:
+        return [reference]
+
     def add_batch(self, *, predictions: Any = None, references: Any = None, **kwargs: Any) -> None:
         """Add texts and their references."""
         if isinstance(predictions, str) or isinstance(references, str):
             raise InputError("predictions and references are lists, with an item for each text")
         if references is not None:
-            references = [[own] if isinstance(own, str) else own for own in references]
+            references = [self._as_list(own) if isinstance(own, str) else own for own in references]
         super().add_batch(predictions=predictions, references=references, **kwargs)
 
     def add(self, *, prediction: Any = None, reference: Any = None, **kwargs: Any) -> None:
@@ -44,6 +48,9 @@ class JudgedMetric(TextMetric):
     """A metric that asks a judge. It keeps the last one, since `compute_metrics` is called again and again."""
 
     _kept: tuple[Any, Judge] | None = None
+
+    def _as_list(self, reference: str) -> list[str]:
+        return split_sentences(reference)
 
     def judge(self, name: Any, device: str | None) -> Judge:
         """Return the judge that was handed in or named, or else the bundled scoring judge."""

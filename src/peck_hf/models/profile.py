@@ -1,5 +1,6 @@
 """What counts as a profile, and its limits."""
 
+import math
 import re
 import unicodedata
 from itertools import pairwise
@@ -81,7 +82,8 @@ def as_profile(value: Any) -> list[str]:
 
 def as_statement(value: Any) -> str | None:
     """Return a statement, which has a sentence's limits, or None for an empty cell."""
-    if value is None or (isinstance(value, str) and not value.strip()):
+    is_nan = isinstance(value, float) and math.isnan(value)  # a data frame's empty cell
+    if value is None or is_nan or (isinstance(value, str) and not value.strip()):
         return None
     if not isinstance(value, str):
         raise InputError(f"a statement is text, not {_describe(value)}")
