@@ -4,6 +4,7 @@ import pytest
 from conftest import ListedJudge
 
 from peck_hf.models.embedder import Embedder
+from peck_hf.models.judge import Verdict
 from peck_hf.models.selection import JUDGED_SENTENCES, Candidate, Selection
 
 HOBBIES = [
@@ -57,6 +58,18 @@ def test_a_spare_takes_the_place_of_a_rejected_candidate(select, tiny_judge):
         {"text": "I am healthy.", "anchor": "I run.", "relation": "xAttr", "conflicts_with": "i've a broken leg ."}
     ]
     assert "I am sweaty." not in {hypothesis for _, hypothesis in judge.asked}
+
+
+def test_the_guard_rejects_on_a_doubt_that_check_would_pass(select, tiny_judge):
+    doubts = {"I am slow.": 0.06, "I am fast.": 0.04}
+
+    class Doubting(ListedJudge):
+        def __call__(self, pairs):
+            return [Verdict(0, 1 - doubts[text], doubts[text]) for _, text in pairs]
+
+    assert texts(select(["I run."], [("I run.", text) for text in doubts], Doubting(tiny_judge, None))) == [
+        "I am fast."
+    ]
 
 
 def test_nothing_repeats_and_the_likelier_anchor_wins(select):

@@ -29,6 +29,8 @@ _LEAD_WEIGHT = 10.0
 _ENOUGH_LEAD = 0.15
 # It loses this many for each pair of neighbouring words that the profile's chosen expansions have already.
 _REUSE_WEIGHT = 1.0
+# The guard rejects well below where `check` could flag: a false alarm costs only a spare candidate.
+_SHARE_OF_DOUBT = 0.2
 _WELL_FORMED = re.compile(r"I \w+ [\w$][\w ',$%-]*(?<=\w)\.")
 _BROKEN = re.compile(
     r"\b(\w+(?: \w+)?) (?:and )?\1\b|\b(?:a|an|the|my|and|or|but|very|not|(?:want|need) to|to be|like)\.$"
@@ -180,7 +182,7 @@ class Selection:
         return {
             each.text: sentence
             for each, (probability, sentence) in zip(candidates, worst, strict=True)
-            if probability >= judge.doubt
+            if probability >= _SHARE_OF_DOUBT * judge.doubt
         }
 
 
