@@ -109,7 +109,7 @@ class Comparison:
         settings = with_data(asdict(self), silver_rows(self._config(PECK, folder)))
         settings["the code or bundled models"] = _package_digest()
         record, has_results = folder / "settings.json", len(list(folder.glob("*"))) > 1
-        require_same_run(record, settings, has_results, "comparison", "name a new folder")
+        require_same_run(record, settings, has_results, "comparison", "name a new folder", exact=True)
         _write(record, json.dumps(settings))
 
     def _pipeline(self, row: Row, output: Path) -> tuple[Any, float | None]:

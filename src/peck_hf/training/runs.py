@@ -99,12 +99,18 @@ def with_data(settings: dict[str, Any], data: object) -> dict[str, Any]:
     return json.loads(json.dumps(settings, default=str)) | {"training data": digest}
 
 
-def require_same_run(record: Path, settings: dict[str, Any], has_results: bool, kind: str, remedy: str) -> None:
-    """Refuse the folder of `record` if it holds results of other settings, or somebody else's files."""
+def require_same_run(
+    record: Path, settings: dict[str, Any], has_results: bool, kind: str, remedy: str, exact: bool = False
+) -> None:
+    """Refuse the folder of `record` if it holds results of other settings, or somebody else's files.
+
+    Args:
+        exact: Whether a setting that the record lacks counts as changed. Libraries add some with each release.
+    """
     folder = record.parent
     if record.exists() and has_results:
-        earlier = json.loads(record.read_text(encoding="utf-8"))
-        if changed := sorted(name for name in settings if earlier.get(name, settings[name]) != settings[name]):
+        earlier = ({} if exact else settings) | json.loads(record.read_text(encoding="utf-8"))
+        if changed := sorted(name for name in settings if earlier.get(name) != settings[name]):
             raise InputError(f"{folder} holds a {kind} that differs in {', '.join(changed)}: {remedy}")
     elif not record.exists() and has_visible_files(folder):
         raise InputError(f"{folder} is not empty, and holds no earlier {kind}: {remedy}")
