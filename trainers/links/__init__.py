@@ -1,0 +1,1 @@
+"""Model-written links, which the bundled linker learns from."""
