@@ -121,3 +121,10 @@ def test_tool_calls_are_not_turns_and_parts_are_joined():
 def test_a_mistake_is_named(read, name, content, cause):
     with pytest.raises(InputError, match=f"{name}.*{cause}"):
         read(name, content)
+
+
+def test_speakers_labels_are_followed_or_refused():
+    (dialogue,) = read_dialogues([{"dialogue": "**User 1:** I swim\n**User 2:** I run"}])
+    assert [turn[:2] for turn in dialogue.turns] == [("self", "I swim"), ("partner", "I run")]
+    with pytest.raises(InputError, match="speakers are named"):
+        read_dialogues([{"dialogue": "Ann: hi\nBo: yo\nBo: I swim"}])

@@ -25,9 +25,15 @@ for name in ("peck_hf", "peft", "datasets", "lemminflect"):
 FOLDER_OR_ID, profile = sys.argv[1], json.loads(sys.argv[2])
 for example in re.findall(r"(?s)```python\\n(.*?)```", open(FOLDER_OR_ID + "/README.md").read()):
     exec(example)
-generated = processor.batch_decode(model.generate(**processor(profile)))
-print(json.dumps({"generated": generated, "result": expand(profile)}))
 """
+
+
+def without_the_package(folder, script, home):
+    command = [sys.executable, "-c", WITHOUT_THE_PACKAGE + script, str(folder), json.dumps(PROFILE)]
+    environment = os.environ | {"HF_HOME": str(home), "HF_HUB_OFFLINE": "1"}
+    done = subprocess.run(command, cwd=home, env=environment, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 @pytest.fixture(scope="module")
@@ -39,14 +45,12 @@ def exported(tmp_path_factory):
 
 
 def test_an_export_and_its_cards_examples_work_without_the_package(exported, tmp_path):
-    command = [sys.executable, "-c", WITHOUT_THE_PACKAGE, str(exported), json.dumps(PROFILE)]
-    environment = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"}
-    done = subprocess.run(
-        command, cwd=tmp_path, env=environment, capture_output=True, text=True, stdin=subprocess.DEVNULL
-    )
-    assert done.returncode == 0, done.stderr
+    script = """
+generated = processor.batch_decode(model.generate(**processor(profile)))
+print(json.dumps({"generated": generated, "result": expand(profile)}))
+"""
     model, processor = peck_hf.load_expander()
-    assert json.loads(done.stdout.splitlines()[-1]) == {
+    assert without_the_package(exported, script, tmp_path) == {
         "generated": processor.batch_decode(model.generate(**processor(PROFILE).to(model.device))),
         "result": peck_hf.expand(PROFILE),
     }
@@ -67,6 +71,18 @@ def test_an_exported_judge_gives_the_same_verdicts(tmp_path):
     assert [verdict.contradiction > 0.5 for verdict in verdicts] == [True, False]
 
 
+def test_an_exported_linker_works_without_the_package_and_in_sentence_transformers(tmp_path):
+    assert main(["export", "linker", str(tmp_path / "linker")]) == 0
+    script = """
+del sys.modules["peft"], sys.modules["datasets"]  # installed, so sentence-transformers imports them
+from sentence_transformers import SentenceTransformer
+same = SentenceTransformer(FOLDER_OR_ID, trust_remote_code=True).encode(["I love hiking."], convert_to_tensor=True)
+assert (same.cpu() - vectors).abs().max() < 1e-5
+print(json.dumps(link(profile, personas=profile)))
+"""
+    assert without_the_package(tmp_path / "linker", script, tmp_path) == peck_hf.link(PROFILE, PROFILE)
+
+
 def test_an_export_never_overwrites_someone_elses_folder(tmp_path, capsys):
     (tmp_path / "README.md").write_text("mine")
     assert main(["export", "expander", str(tmp_path)]) == 2
@@ -75,7 +91,7 @@ def test_an_export_never_overwrites_someone_elses_folder(tmp_path, capsys):
 
 
 def test_remote_code_imports_only_torch_transformers_and_its_siblings():
-    allowed = {*sys.stdlib_module_names, "torch", "transformers"}
+    allowed = {*sys.stdlib_module_names, "torch", "transformers", "safetensors"}  # transformers requires the last
     for file in (ROOT / "src/peck_hf/models").glob("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.Import):

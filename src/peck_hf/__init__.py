@@ -10,10 +10,13 @@ if TYPE_CHECKING:
     from .data.dialogues import read_dialogues
     from .jobs.check import check
     from .jobs.expand import expand
-    from .jobs.export import export_expander, export_judge
-    from .jobs.loading import load_comet, load_expander, load_judge, load_pipeline, load_scoring_judge
+    from .jobs.export import export_expander, export_judge, export_linker
+    from .jobs.link import index_personas, link
+    from .jobs.loading import load_comet, load_expander, load_judge, load_linker, load_pipeline, load_scoring_judge
     from .models.judge import Judge
+    from .models.modeling_link import PersonaLinkConfig, PersonaLinkModel
     from .models.modeling_peck import PeckConfig, PeckModel
+    from .models.persona_index import PersonaIndex
     from .models.processing_peck import PeckProcessor
 
 __version__ = "0.1.0"
@@ -24,9 +27,13 @@ _HOMES = {
     "expand": ".jobs.expand",
     "export_expander": ".jobs.export",
     "export_judge": ".jobs.export",
+    "export_linker": ".jobs.export",
+    "index_personas": ".jobs.link",
+    "link": ".jobs.link",
     "load_comet": ".jobs.loading",
     "load_expander": ".jobs.loading",
     "load_judge": ".jobs.loading",
+    "load_linker": ".jobs.loading",
     "load_pipeline": ".jobs.loading",
     "load_scoring_judge": ".jobs.loading",
     "read_dialogues": ".data.dialogues",
@@ -34,6 +41,9 @@ _HOMES = {
     "PeckConfig": ".models.modeling_peck",
     "PeckModel": ".models.modeling_peck",
     "PeckProcessor": ".models.processing_peck",
+    "PersonaIndex": ".models.persona_index",
+    "PersonaLinkConfig": ".models.modeling_link",
+    "PersonaLinkModel": ".models.modeling_link",
 }
 
 __all__ = [
@@ -42,13 +52,20 @@ __all__ = [
     "PeckConfig",
     "PeckModel",
     "PeckProcessor",
+    "PersonaIndex",
+    "PersonaLinkConfig",
+    "PersonaLinkModel",
     "check",
     "expand",
     "export_expander",
     "export_judge",
+    "export_linker",
+    "index_personas",
+    "link",
     "load_comet",
     "load_expander",
     "load_judge",
+    "load_linker",
     "load_pipeline",
     "load_scoring_judge",
     "metric_path",

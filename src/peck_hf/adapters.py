@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 @contextmanager
@@ -11,3 +12,8 @@ def quiet_about_layouts() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="fan_in_fan_out is set to")
         yield
+
+
+def lasting_name(model: str) -> str:
+    """Return a name by which an adapter finds its base model again, from any working directory."""
+    return str(Path(model).resolve()) if Path(model).is_dir() else model

@@ -28,7 +28,7 @@ def profiles(args: argparse.Namespace) -> list[dict[str, Any]]:
 
 
 def _typed_profile(arguments: list[str]) -> dict[str, Any]:
-    if files := [argument for argument in arguments if re.fullmatch(r"\S+\.[a-z]{2,7}", argument, re.IGNORECASE)]:
+    if files := [argument for argument in arguments if looks_like_a_file(argument)]:
         raise InputError(f"{files[0]} looks like a file: read it with --input")
     if (
         len(arguments) > 1
@@ -37,6 +37,18 @@ def _typed_profile(arguments: list[str]) -> dict[str, Any]:
     ):
         raise InputError('put each sentence in quotes, as in "I love hiking."')
     return as_record("\n\n".join(arguments))
+
+
+def looks_like_a_file(argument: str) -> bool:
+    """Tell whether a typed sentence is one word with a file's ending."""
+    return bool(re.fullmatch(r"\S+\.[a-z]{2,7}", argument, re.IGNORECASE))
+
+
+def positive(text: str) -> int:
+    """Parse a count."""
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
 
 
 def add_model_option(parser: argparse.ArgumentParser, what: str) -> None:
@@ -49,10 +61,17 @@ def add_judge_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--judge", metavar="FOLDER_OR_HUB_ID", help="any NLI model (default: the bundled judge)")
 
 
-def add_runtime_options(parser: argparse.ArgumentParser) -> None:
-    """Add `--device`, `--trust-remote-code` and `--json`."""
+def add_judge_cache_options(parser: argparse.ArgumentParser) -> None:
+    """Add `--dtype` and `--cache`, for a build that asks a judge many times."""
+    parser.add_argument("--dtype", choices=["float32", "bfloat16", "float16"], default="float32", help="the judge's")
+    parser.add_argument("--cache", metavar="DIR", help="where answers are kept (default: the Hugging Face cache)")
+
+
+def add_runtime_options(parser: argparse.ArgumentParser, runs_judge: bool = True) -> None:
+    """Add `--device`, `--json` and, for a judge, `--trust-remote-code`."""
     parser.add_argument("--device", help="cpu, cuda, cuda:1, mps, ... (default: the accelerator, if there is one)")
-    parser.add_argument("--trust-remote-code", action="store_true", help="let a judge from the Hub run its own code")
+    if runs_judge:
+        parser.add_argument("--trust-remote-code", action="store_true", help="let a judge from the Hub run its code")
     parser.add_argument("--json", action="store_true", help="print JSON Lines")
 
 
@@ -68,11 +87,13 @@ def hide_loading_bars() -> None:
     logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **{**kwargs, "disable": True}))
 
 
-def with_progress(results: Iterable[Any], doing: str, total: int) -> Iterable[Any]:
-    """Show a bar while the results for several profiles arrive."""
+def with_progress(
+    results: Iterable[Any], doing: str, total: int, unit: str = "profile", least: int = 2
+) -> Iterable[Any]:
+    """Show a bar while the results arrive, if there are at `least` so many."""
     from tqdm import tqdm
 
-    return tqdm(results, doing, total, unit="profile", disable=total == 1)
+    return tqdm(results, doing, total, unit=unit, disable=total < least)
 
 
 def emit(records: Iterable[Any], output: str | None, as_json: bool, for_people: Callable[[Any], str]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..data.archives import ARCHIVES, fetch
-from . import common
+from . import common, matching
 
 
 def add_parser(commands: Any) -> None:
@@ -14,6 +14,7 @@ def add_parser(commands: Any) -> None:
     sets = commands.add_parser("data", help="fetch or build a data set").add_subparsers(metavar="JOB", required=True)
     _add_fetch(sets)
     _add_silver(sets)
+    _add_link(sets)
 
 
 def _add_fetch(sets: Any) -> None:
@@ -41,8 +42,7 @@ def _add_silver(sets: Any) -> None:
         "--judge", "--model", metavar="FOLDER_OR_HUB_ID", help="an NLI model (default: the bundled judge)"
     )
     parser.add_argument("--blockers", action="store_true", help="also find sentences that rule out an anchor's tails")
-    parser.add_argument("--dtype", choices=["float32", "bfloat16", "float16"], default="float32", help="the judge's")
-    parser.add_argument("--cache", metavar="DIR", help="where verdicts are kept (default: the Hugging Face cache)")
+    common.add_judge_cache_options(parser)
     common.add_runtime_options(parser)
     parser.set_defaults(run=_run_silver)
 
@@ -58,3 +58,27 @@ def _run_silver(args: argparse.Namespace) -> None:
     embedder = Embedder.from_pretrained() if args.blockers else None
     statistics = build_silver(args.input, args.output, judge, args.configs, args.cache, embedder)
     print(json.dumps(statistics) if args.json else statistics_markdown(statistics))
+
+
+def _add_link(sets: Any) -> None:
+    summary, configs = "build the Persona-Link data set from dialogues", ["seed", "commonsense", "pkb"]
+    parser = sets.add_parser("link", help=summary, description=summary)
+    parser.add_argument("--output", required=True, metavar="DIR", help="the folder to write, for load_dataset")
+    parser.add_argument("--configs", nargs="+", choices=configs, default=configs)
+    parser.add_argument("--limit", type=common.positive, metavar="N", help="match a random N of the utterances")
+    parser.add_argument("--comet", metavar="FOLDER_OR_HUB_ID", help="ours or a published one (default: bundled)")
+    parser.add_argument("--tails", type=common.positive, default=1, metavar="N", help="for each relation (default: 1)")
+    matching.add_options(parser)
+    parser.set_defaults(run=_run_link)
+
+
+def _run_link(args: argparse.Namespace) -> None:
+    from ..jobs.link_data import build_links
+    from ..jobs.loading import load_commonsense
+
+    corpus, settings, retriever, verifier = matching.from_options(args)
+    wanted = "commonsense" in args.configs
+    commonsense = load_commonsense(args.comet, args.device, args.tails, args.cache) if wanted else None
+    options = args.configs, args.limit, args.cache
+    statistics = build_links(corpus, args.output, verifier, retriever, settings, commonsense, *options)
+    print(json.dumps(statistics) if args.json else "\n".join(f"{name}: {count}" for name, count in statistics.items()))

@@ -8,21 +8,24 @@ from typing import Any
 
 from ..data.profiles import read_profiles
 from ..models.errors import InputError
-from . import common
+from . import common, evaluate_links
 
 
 def add_parser(commands: Any) -> None:
     """Add the command."""
     measures = commands.add_parser("evaluate", help="measure a model").add_subparsers(metavar="MEASURE", required=True)
 
-    def add(name: str, summary: str, measure: Any, model: str, data: str, limit: int | None = None) -> Any:
+    def add(name: str, summary: str, measure: Any, model: str = "", data: str = "", limit: int | None = None) -> Any:
         parser = measures.add_parser(name, help=summary, description=summary)
-        parser.add_argument("--input", required=True, metavar="PATH", help=data)
-        parser.add_argument("--limit", type=_positive, default=limit, metavar="N", help="how many of its items to use")
-        common.add_model_option(parser, model)
+        if model:  # otherwise the measure adds its own
+            parser.add_argument("--input", required=True, metavar="PATH", help=data)
+            common.add_model_option(parser, model)
+            common.add_runtime_options(parser)
+        parser.add_argument(
+            "--limit", type=common.positive, default=limit, metavar="N", help="how many of its items to use"
+        )
         common.add_output_option(parser)
-        common.add_runtime_options(parser)
-        parser.set_defaults(run=_run, measure=measure, name=name)
+        parser.set_defaults(run=_run, measure=measure, name=name, for_people=_for_people)
         return parser
 
     judge = add("judge", "accuracy and false alarms of a judge", _judge, "an NLI model", "a Dialogue NLI file")
@@ -36,7 +39,7 @@ def add_parser(commands: Any) -> None:
         "the judge to score with",
         "peck expand's output",
     )
-    scored.add_argument("--sample", type=_positive, metavar="N", help="also list N random expansions, to read")
+    scored.add_argument("--sample", type=common.positive, metavar="N", help="also list N random expansions, to read")
     table = add("comparison", "PECK beside COMET", _comparison, "the judge to score with", "a file of profiles", 30)
     table.add_argument("--anion", required=True, metavar="FOLDER", help="ANION, for COMET on ATOMIC")
     table.add_argument("--dataset", required=True, metavar="FOLDER", help="from `peck data silver --blockers`")
@@ -44,18 +47,13 @@ def add_parser(commands: Any) -> None:
     table.add_argument("--minutes", type=float, default=10, help="training time for each row (default: 10)")
     table.add_argument("--baseline", metavar="FOLDER_OR_HUB_ID", help="a published COMET, in place of ours on ATOMIC")
     table.epilog = "Other options, such as --bf16, go to each trainer."
-    table.set_defaults(settings=[])
+    table.set_defaults(settings=[], for_people=_as_markdown)
     for timed in (
         add("speed", "time beside stock transformers", _speed, "an expander", "a file of profiles", 5),
         add("scaling", "time and yield as a profile grows", _scaling, "an expander", "a file with a long profile"),
     ):
         common.add_judge_option(timed)
-
-
-def _positive(text: str) -> int:
-    if not text.isdigit() or not int(text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
-    return int(text)
+    evaluate_links.add_parsers(add)
 
 
 def _run(args: argparse.Namespace) -> None:
@@ -64,15 +62,16 @@ def _run(args: argparse.Namespace) -> None:
         names = {name: getattr(args, name) or "bundled" for name in ("model", "judge") if hasattr(args, name)}
         yield {"measure": args.name, "data": args.input, **names, **args.measure(args)}
 
-    common.emit(report(), args.output, args.json, _for_people)
+    common.emit(report(), args.output, args.json, args.for_people)
+
+
+def _as_markdown(report: dict[str, Any]) -> str:
+    from ..experiments.comparison import as_markdown
+
+    return as_markdown(report)
 
 
 def _for_people(report: dict[str, Any]) -> str:
-    if "rows" in report:
-        from ..experiments.comparison import as_markdown
-
-        return as_markdown(report)
-
     def show(value: Any) -> str:
         if isinstance(value, list):
             return "".join(f"\n  {item}" for item in value)

@@ -10,7 +10,7 @@ from typing import Any
 def add_parser(commands: Any) -> None:
     """Add the command."""
     models = commands.add_parser("train", help="train a model").add_subparsers(metavar="MODEL", required=True)
-    for name, data in (("judge", "Dialogue NLI"), ("expander", "silver profiles")):
+    for name, data in (("judge", "Dialogue NLI"), ("expander", "silver profiles"), ("linker", "links")):
         parser = models.add_parser(name, help=f"train the {name} on {data}", add_help=False)
         parser.set_defaults(run=_run, trained=name, settings=[])
 
@@ -18,9 +18,14 @@ def add_parser(commands: Any) -> None:
 def _run(args: argparse.Namespace) -> None:
     from ..training.expander_trainer import ExpanderConfig, train_expander
     from ..training.judge_trainer import JudgeConfig, train_judge
+    from ..training.linker_trainer import LinkerConfig, train_linker
     from ..training.recipes import parse_recipe
 
-    trainers: dict[str, Any] = {"judge": (JudgeConfig, train_judge), "expander": (ExpanderConfig, train_expander)}
+    trainers: dict[str, Any] = {
+        "judge": (JudgeConfig, train_judge),
+        "expander": (ExpanderConfig, train_expander),
+        "linker": (LinkerConfig, train_linker),
+    }
     config_class, train = trainers[args.trained]
     config = parse_recipe(config_class, args.trained, args.settings)
     with redirect_stdout(sys.stderr):

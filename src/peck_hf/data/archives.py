@@ -10,7 +10,7 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-from tqdm import tqdm
+lazy from tqdm import tqdm
 
 from ..models.errors import InputError
 from ..staging import staged_folder

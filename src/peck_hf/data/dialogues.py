@@ -1,19 +1,18 @@
 """Files and data sets of dialogues, read into one schema."""
 
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..models.errors import InputError, located
-from ..models.profile import as_profile, split_sentences
-from .fields import PROFILE_FIELDS, fields_named, unpacked
-from .parlai import has_parlai_personas, parse_parlai
+from ..models.profile import FIRST_PERSON, as_profile, split_sentences
+from .fields import PROFILE_FIELDS, cell_named, fields_named
+from .parlai import is_parlai, parse_parlai
 from .records import Numbered, convert_each, is_json, parse_json_records
 from .tables import parse_table, read_text, source_name
 from .turns import TURN_FIELDS, Turn, message_text, read_turns
 
-_PARTNER_FIELDS = ("partnerpersona", "partner'spersona", "user2personas")
+PARTNER_FIELDS = ("partnerpersona", "partner'spersona", "user2personas")
 
 
 class Dialogue(NamedTuple):
@@ -53,7 +52,7 @@ def read_dialogues(source: str | Path | Iterable[Mapping[str, Any]]) -> list[Dia
 def _parse(text: str, suffix: str) -> Numbered:
     if is_json(text, suffix):
         return parse_json_records(text, PROFILE_FIELDS + TURN_FIELDS)
-    if has_parlai_personas(text) or re.match(r"\s*1 .*\t", text):
+    if is_parlai(text):
         return [(line, record | {"dialogue": record.get("dialogue", [])}) for line, record in parse_parlai(text)]
     rows = parse_table(text, lambda name: bool(fields_named([name], TURN_FIELDS)))
     if rows is None and text.strip():
@@ -67,24 +66,24 @@ def _as_dialogue(value: Any) -> Dialogue:
     record = dict(value)
     if not (turns := read_turns(record)):
         raise InputError("nothing is said in it")
-    persona = _profile(record, PROFILE_FIELDS) or _prompted_profile(record)
-    return Dialogue(persona, _profile(record, _PARTNER_FIELDS), turns, [record])
+    persona = _profile(record, PROFILE_FIELDS) or prompted_profile(record)
+    return Dialogue(persona, _profile(record, PARTNER_FIELDS), turns, [record])
 
 
 def _profile(record: dict[str, Any], usual: tuple[str, ...]) -> list[str]:
-    cell = next((unpacked(record[name]) for name in fields_named(record, usual)), None)
+    cell = cell_named(record, usual)
     return as_profile(cell) if (cell.strip() if isinstance(cell, str) else cell) else []
 
 
-def _prompted_profile(record: dict[str, Any]) -> list[str]:
+def prompted_profile(record: dict[str, Any]) -> list[str]:
     """Return what a chat's system messages say in the first person. The rest of them is instructions."""
+    messages = cell_named(record, TURN_FIELDS)
     prompts = [
         message_text(message)
-        for name in fields_named(record, TURN_FIELDS)[:1]
-        for message in unpacked(record[name])
+        for message in (messages if isinstance(messages, list) else ())
         if isinstance(message, dict) and str(message.get("role")).lower() == "system"
     ]
-    sentences = [one for text in prompts for one in split_sentences(text) if re.match(r"(?i)(?:i|my)\b", one)]
+    sentences = [one for text in prompts for one in split_sentences(text) if FIRST_PERSON.match(one)]
     return as_profile(sentences) if sentences else []
 
 

@@ -11,6 +11,7 @@ from ..models.errors import InputError
 #: The usual names of a profile's field, the most telling first.
 PROFILE_FIELDS = ("persona", "personas", "personality", "profile", "yourpersona", "user1personas", "sentences")
 
+_HELD_OUT = re.compile(r"(?<![a-z])(?:val|valid|validation|dev|eval|test)(?:set|data)?(?![a-z])", re.IGNORECASE)
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+["]"""
 
 
@@ -36,9 +37,14 @@ def profile_field(record: dict[str, Any]) -> str:
     return "persona" if "persona" in record else fields[0]
 
 
-def is_profile_field(name: Any) -> bool:
-    """Tell whether a field or column has one of a profile's usual names."""
-    return plain_name(name) in PROFILE_FIELDS
+def cell_named(record: dict[str, Any], usual: Sequence[str]) -> Any:
+    """Return what the first field with one of these plain names holds, or None."""
+    return next((unpacked(record[name]) for name in fields_named(record, usual)), None)
+
+
+def is_held_out(record: dict[str, Any], file_name: str = "") -> bool:
+    """Tell whether a record's `split`, or else its file's name, marks it as one to evaluate on."""
+    return bool(_HELD_OUT.search(str(cell_named(record, ["split"]) or file_name)))
 
 
 def unpacked(cell: Any) -> Any:

@@ -7,11 +7,12 @@ from ..models.errors import InputError
 from .records import Numbered
 
 _LINE = re.compile(r"(\d+) (?:(your|partner's) persona:)?(.*)", re.IGNORECASE)
+_START = re.compile(r"\s*+(?:1 .*\t|(?:.*\n\s*+)?1 (?:your|partner's) persona:)", re.IGNORECASE)
 
 
-def has_parlai_personas(text: str) -> bool:
-    """Tell whether a text begins as a ParlAI dialogue with a persona does."""
-    return bool(re.match(r"\s*1 (your|partner's) persona:", text, re.IGNORECASE))
+def is_parlai(text: str) -> bool:
+    """Tell whether a text begins as a ParlAI dialogue does, perhaps under a title."""
+    return bool(_START.match(text))
 
 
 def parse_parlai(text: str) -> Numbered:

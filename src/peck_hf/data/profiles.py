@@ -5,17 +5,17 @@ from typing import Any
 
 from ..models.errors import InputError, located
 from ..models.profile import as_profile, as_statement
-from .fields import PROFILE_FIELDS, fields_named, is_profile_field, profile_field, unpacked
-from .parlai import has_parlai_personas, parse_parlai
+from .fields import PROFILE_FIELDS, fields_named, profile_field, unpacked
+from .parlai import is_parlai, parse_parlai
 from .records import Numbered, convert_each, is_json, parse_json_records
-from .tables import parse_table, read_text, source_name
+from .tables import parse_named_table, read_text, source_name, without_title
 
 
 def read_profiles(path: str | Path) -> list[dict[str, Any]]:
     """Return a record for each profile in a file, with its sentences under `persona` and its other fields as given."""
     name, text = source_name(path), read_text(path)
     with located(name):
-        values = _parse(text, Path(path).suffix.lower())
+        values = parse_profiles(text, Path(path).suffix.lower())
     return convert_each(values, name, "profile", as_record)
 
 
@@ -44,21 +44,14 @@ def with_statement(record: dict[str, Any], statement: str | None = None) -> dict
     return record | {"statement": statement}
 
 
-def _parse(text: str, suffix: str) -> Numbered:
+def parse_profiles(text: str, suffix: str) -> Numbered:
+    """Return the records of a file's text, or the text itself if it is plain."""
     if is_json(text, suffix):
-        return parse_json_records(text, PROFILE_FIELDS)
-    if has_parlai_personas(text):
+        return parse_json_records(text, (*PROFILE_FIELDS, "messages"))
+    if is_parlai(text):
         return [(line, _without_candidates(record)) for line, record in parse_parlai(text)]
-    rows = parse_table(text, is_profile_field)
-    if suffix in (".csv", ".tsv"):
-        if rows is None:
-            raise InputError("no column is named 'persona'")
-        return list(rows)
-    if rows and len(rows[0][1]) > 1:
-        return list(rows)
-    # In plain text, a first line that only says "Persona" is a title.
-    first, _, rest = text.strip().partition("\n")
-    return [(0, rest if is_profile_field(first.strip("#: ")) else text)]
+    rows = parse_named_table(text, suffix, PROFILE_FIELDS)
+    return [(0, without_title(text, PROFILE_FIELDS))] if rows is None else rows
 
 
 def _without_candidates(record: dict[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,20 @@
-"""Write a builder's rows as Parquet that `load_dataset` finds through the card."""
+"""Write a builder's rows as Parquet that `load_dataset` finds through the card, and read them back."""
 
 import tempfile
 from pathlib import Path
 from typing import Any
+
+from datasets import load_dataset
+
+from ..models.errors import InputError
+
+
+def read_config(dataset: str, config: str, split: str) -> list[dict[str, Any]]:
+    """Return the rows of one config of a data set, by folder or Hub id."""
+    try:
+        return load_dataset(dataset, config, split=split).to_list()
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read the {split} {config} of {dataset}: {str(error).splitlines()[0]}") from error
 
 
 def write_parquet(builder: Any, folder: Path) -> dict[str, Any]:

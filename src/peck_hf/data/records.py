@@ -11,6 +11,7 @@ from .fields import fields_named
 from .tables import read_text
 
 _SPACE = re.compile(r"\s*")
+_JSON_START = re.compile(r"""\s*(?:\{|\[\s*[]["'{])""")  # and not "[laughs]" or "[10:32]"
 
 #: Values, each with the line that it starts on, or 0 if it has none.
 type Numbered = list[tuple[int, Any]]
@@ -18,7 +19,7 @@ type Numbered = list[tuple[int, Any]]
 
 def is_json(text: str, suffix: str) -> bool:
     """Tell whether a file is to be read as JSON or JSON Lines."""
-    return suffix.lower() in (".json", ".jsonl", ".ndjson") or text.lstrip().startswith(("{", "["))
+    return suffix.lower() in (".json", ".jsonl", ".ndjson") or bool(_JSON_START.match(text))
 
 
 def parse_json_values(text: str) -> Numbered:

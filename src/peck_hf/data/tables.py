@@ -4,10 +4,12 @@ import csv
 import io
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from ..models.errors import InputError
+from .fields import plain_name
 
 MAX_FILE_BYTES = 2**30
 
@@ -36,18 +38,33 @@ def read_text(path: str | Path) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
-def parse_table(text: str, is_key_column: Callable[[str], bool]) -> list[tuple[int, dict[str, str]]] | None:
+def parse_table(
+    text: str, is_key_column: Callable[[str], bool], may_be_prose: bool = False, lone_separator: str = ","
+) -> list[tuple[int, dict[str, str]]] | None:
     """Return the line number and cells of each row below the header, or None if there is no header.
 
     The header is the first row with a key column, under whichever separator gives it one. Titles above it and empty
     rows are passed over.
+
+    Args:
+        may_be_prose: Then one word is a title, and "call, text, anything" a header only if all rows are as wide.
+        lone_separator: What to assume where the header has one cell.
     """
     csv.field_size_limit(MAX_FILE_BYTES)  # the default refuses a cell that holds a long dialogue
     found = _find_header(text, is_key_column)
     if found is None:
         return None
     separator, header_line = found
-    reader = csv.reader(io.StringIO(text).readlines()[header_line:], delimiter=separator, strict=True)
+    lines = io.StringIO(text).readlines()[header_line:]
+    if separator not in lines[0]:
+        if may_be_prose:
+            return None
+        separator = lone_separator
+    if may_be_prose and f"{separator} " in lines[0]:
+        widths = [len(cells) for cells in csv.reader(lines, delimiter=separator) if "".join(cells).strip()]
+        if len(widths) == 1 or len(set(widths)) > 1:
+            return None
+    reader = csv.reader(lines, delimiter=separator, strict=True)
     rows = []
     try:
         header = [name.strip() for name in next(reader)]
@@ -64,6 +81,23 @@ def parse_table(text: str, is_key_column: Callable[[str], bool]) -> list[tuple[i
     except csv.Error as error:
         raise InputError(f"line {header_line + reader.line_num}: broken table: {error}") from None
     return rows
+
+
+def parse_named_table(text: str, suffix: str, usual: Sequence[str]) -> list[tuple[int, Any]] | None:
+    """Return the rows of a table with a column of one of these plain names, or None if the file is plain text."""
+    is_table = suffix in (".csv", ".tsv")
+    rows = parse_table(text, lambda name: plain_name(name) in usual, not is_table, "\t" if suffix == ".tsv" else ",")
+    if is_table:
+        if rows is None:
+            raise InputError(f"no column is named {usual[0]!r}")
+        return list(rows)
+    return list(rows) if rows and len(rows[0][1]) > 1 else None
+
+
+def without_title(text: str, usual: Sequence[str]) -> str:
+    """Return plain text with its first line blank, if that only says what follows, as "Persona" does."""
+    first = text.lstrip().partition("\n")[0]
+    return text.replace(first, "", 1) if plain_name(first.strip("#: ")) in usual else text
 
 
 def _find_header(text: str, is_key_column: Callable[[str], bool]) -> tuple[str, int] | None:

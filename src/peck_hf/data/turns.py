@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
 from ..models.errors import InputError
-from .fields import fields_named, missing_field, unpacked
+from .fields import cell_named, fields_named, missing_field, unpacked
 
 #: The usual names of the field that holds what is said, the most telling first.
 TURN_FIELDS = ("messages", "utterances", "dialogue", "dialog", "chat", "conversation", "bestgeneratedconversation",
@@ -16,7 +16,8 @@ type Speaker = Literal["self", "partner"]
 
 _ROLES: dict[str, Speaker] = {"assistant": "self", "user": "partner"}
 _UNSPOKEN_ROLES = ("system", "developer", "tool", "function")
-_LABEL = re.compile(r"^[ \t]*user ?([12]) ?:", re.IGNORECASE | re.MULTILINE)
+_LABEL = re.compile(r"^[ \t*-]*user ?([12])[ *]*:\**", re.IGNORECASE | re.MULTILINE)
+_NAME = re.compile(r"\W*(\w[\w ]{0,20})\W{0,2}: ")
 _SILENCE = re.compile(r"__ ?silence ?__", re.IGNORECASE)
 
 
@@ -46,6 +47,9 @@ def read_turns(record: dict[str, Any]) -> list[Turn]:
         turns = _from_labelled(value)
     else:
         lines = [line for line in value.split("\n") if line.strip()] if isinstance(value, str) else _texts(value, name)
+        names = {found and found[1].lower() for found in map(_NAME.match, lines)}
+        if isinstance(value, str) and len(names) == 2 and None not in names:
+            raise InputError("the speakers are named, but not whose the persona is: call that one 'User 1'")
         is_one_sided = fields_named([name], ["utterances"])
         turns = [Turn("self", line) for line in lines] if is_one_sided else _alternating(lines, _offered(record))
     stripped = (turn._replace(text=turn.text.strip()) for turn in turns)
@@ -71,12 +75,8 @@ def _texts(value: Any, name: str) -> list[str]:
     return list(value)
 
 
-def _cell(record: dict[str, Any], name: str) -> Any:
-    return next((unpacked(record[field]) for field in fields_named(record, [name])), None) or []
-
-
 def _offered(record: dict[str, Any]) -> list[list[str]]:
-    lists = _cell(record, "candidates")
+    lists = cell_named(record, ["candidates"]) or []
     if not isinstance(lists, list) or any(isinstance(own, str) for own in lists):
         raise InputError("beside a whole dialogue, 'candidates' needs a list for each reply")
     return [_texts(own, "candidates") for own in lists]
@@ -96,7 +96,7 @@ def _from_steps(steps: list[dict[str, Any]]) -> list[Turn]:
     """Each step has the `history` up to the partner's last line, and `candidates` that end with the true reply."""
     turns: list[Turn] = []
     for step in steps:
-        history, candidates = (_texts(_cell(step, name), name) for name in ("history", "candidates"))
+        history, candidates = (_texts(cell_named(step, [name]) or [], name) for name in ("history", "candidates"))
         # Where the persona speaks first and no silence is marked, the history has an even length.
         heard = _alternating([""] * (len(history) % 2 == 0) + history)[:-1]
         if len(heard) <= len(turns):

@@ -1,8 +1,6 @@
 """The PECK paper's table 2: train each model for the same time, then expand and score the same profiles with each."""
 
-import hashlib
 import json
-import re
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
@@ -14,12 +12,11 @@ from ..baselines.published_comet import PublishedComet
 from ..jobs.expand import expand_records
 from ..jobs.loading import load_pipeline
 from ..models.devices import choose_device
-from ..staging import staged_file
 from ..training.expander_trainer import ExpanderConfig, silver_rows, train_expander
 from ..training.recipes import parse_recipe
-from ..training.runs import require_same_run, with_data
 from .expansion_quality import sample_to_read
 from .intervals import relative_with_interval
+from .tables import claim, markdown, row_stem, with_interval, write_table, write_text
 
 _SAMPLE = 200
 
@@ -82,35 +79,27 @@ class Comparison:
 
     def run(self, folder: Path, score: Callable[..., dict[str, Any]]) -> dict[str, Any]:
         """Return the table, and write it to the folder with each row's model and output. Finished rows are kept."""
-        self._claim(folder)
+        # The data is read as a later row will read it, so a wrong path or option does not wait for the first row.
+        claim(folder, asdict(self), silver_rows(self._config(PECK, folder)))
         rows = {}
         for row in ROWS:
-            stem = folder / "-".join(re.findall(r"\w+", row.name.lower().replace("'", "")))
+            stem = row_stem(folder, row.name)
             scores = stem.with_suffix(".json")
             if not scores.exists():
                 print(f"== {row.name}", file=sys.stderr)
                 pipeline, steps = self._pipeline(row, stem)
                 records = list(expand_records([{"persona": profile} for profile in self.profiles], pipeline))
-                _write(stem.with_suffix(".jsonl"), "".join(json.dumps(record) + "\n" for record in records))
-                _write(stem.with_suffix(".txt"), "".join(f"{line}\n" for line in sample_to_read(records, _SAMPLE)))
-                _write(scores, json.dumps({"steps": steps} | score(records, by_profile=True)))
+                write_text(stem.with_suffix(".jsonl"), "".join(json.dumps(record) + "\n" for record in records))
+                write_text(stem.with_suffix(".txt"), "".join(f"{line}\n" for line in sample_to_read(records, _SAMPLE)))
+                write_text(scores, json.dumps({"steps": steps} | score(records, by_profile=True)))
             name = "published COMET" if row == BASELINE and self.baseline else row.name
             rows[name] = json.loads(scores.read_text(encoding="utf-8"))
         counts = [own.pop("contradictions_by_profile") for own in rows.values()]
         for own, found in zip(rows.values(), counts, strict=True):
             own["relative_rate"] = relative_with_interval(found, counts[0])
         table = {"minutes": self.minutes, "baseline": self.baseline, "rows": rows}
-        _write(folder / "table.json", json.dumps(table, indent=2) + "\n")
-        _write(folder / "table.md", as_markdown(table) + "\n")
+        write_table(folder, table, as_markdown(table))
         return table
-
-    def _claim(self, folder: Path) -> None:
-        # The data is read as a later row will read it, so a wrong path or option does not wait for the first row.
-        settings = with_data(asdict(self), silver_rows(self._config(PECK, folder)))
-        settings["the code or bundled models"] = _package_digest()
-        record, has_results = folder / "settings.json", len(list(folder.glob("*"))) > 1
-        require_same_run(record, settings, has_results, "comparison", "name a new folder", exact=True)
-        _write(record, json.dumps(settings))
 
     def _pipeline(self, row: Row, output: Path) -> tuple[Any, float | None]:
         """Return a row's pipeline, and how many steps it was trained for here."""
@@ -134,35 +123,18 @@ class Comparison:
         return parse_recipe(ExpanderConfig, "expander", [*options, *self.training, *row.training])
 
 
-def _package_digest() -> str:
-    """Return a hash of what a row's figures depend on in this package: rows of two versions do not compare."""
-    package = Path(__file__).parents[1]
-    paths = sorted([*package.glob("models/*.py"), *package.glob("checkpoints/*/*.safetensors")])
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
-
-
 def as_markdown(table: dict[str, Any]) -> str:
     """Return a table with each measure's 95% interval."""
     first = next(iter(table["rows"].values()))
-
-    def interval(measure: dict[str, float] | None) -> str:
-        return "{value:.3f} ({low:.3f} to {high:.3f})".format(**measure) if measure else "-"
-
-    header = ["model", "steps", *_COLUMNS.values()]
-    lines = [header, ["---"] * len(header)] + [
-        [name, str(row["steps"] or "-"), *(interval(row[measure]) for measure in _COLUMNS)]
+    lines = [["model", "steps", *_COLUMNS.values()]] + [
+        [name, str(row["steps"] or "-"), *(with_interval(row[measure]) for measure in _COLUMNS)]
         for name, row in table["rows"].items()
     ]
     method = {name: first[name] for name in ("profiles", "judge", "encoder", "f_bert_backbone")}
     return "\n".join(
         [
-            *(f"| {' | '.join(cells)} |" for cells in lines),
-            f"\nThe judge's rate within the profiles themselves is {interval(first['rate_within_profiles'])}.",
+            markdown(lines),
+            f"\nThe judge's rate within the profiles themselves is {with_interval(first['rate_within_profiles'])}.",
             f"\n    {json.dumps(method | {name: table[name] for name in ('minutes', 'baseline')})}",
         ]
     )
-
-
-def _write(path: Path, text: str) -> None:
-    with staged_file(path) as staged:
-        staged.write_text(text, encoding="utf-8")

@@ -1,12 +1,14 @@
-"""The forms in which Python callers hand profiles to a job, and get its results back."""
+"""The forms in which Python callers hand profiles or utterances to a job, and get its results back."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..data.fields import is_profile_field, profile_field
+from ..data.fields import PROFILE_FIELDS, fields_named, profile_field
 from ..data.profiles import as_record
-from ..models.errors import InputError
+from ..data.utterances import UTTERANCE_FIELDS, as_utterance_record, utterance_field
+from ..models.errors import InputError, located
 
 Record = dict[str, Any]
 
@@ -14,30 +16,59 @@ Record = dict[str, Any]
 _MAPPED_ROW, _MAPPED_BATCH = "LazyRow", "LazyBatch"
 
 
+class Subject(NamedTuple):
+    """What a job works on.
+
+    Attributes:
+        names: The usual names of its field. It comes back under the first.
+        is_text: Whether a list of strings is many of them, and not one.
+    """
+
+    kind: str
+    names: tuple[str, ...]
+    field: Callable[[Record], str]
+    as_record: Callable[[Any], Record]
+    is_text: bool
+
+    def is_many(self, value: Any) -> bool:
+        """Tell a list of them from one."""
+        if isinstance(value, str | bytes | Mapping) or not hasattr(value, "__getitem__"):
+            return False
+        return self.is_text or (len(value) > 0 and isinstance(value[0], list | tuple | Mapping))
+
+
+PROFILES = Subject("profile", PROFILE_FIELDS, profile_field, as_record, is_text=False)
+UTTERANCES = Subject("utterance", UTTERANCE_FIELDS, utterance_field, as_utterance_record, is_text=True)
+
+
 def run_job(
-    profiles: Any, job: Callable[[list[Record]], Iterable[Record]], added: Mapping[str, Mapping[str, str] | None]
+    inputs: Any,
+    job: Callable[[list[Record]], Iterable[Record]],
+    added: Mapping[str, Mapping[str, str] | None],
+    subject: Subject = PROFILES,
 ) -> Any:
-    """Run a job on a profile, a list of them, or a row or batch of `Dataset.map`, and answer in the same form.
+    """Run a job on one input, a list of them, or a row or batch of `Dataset.map`, and answer in the same form.
 
     Args:
         added: The fields that the job adds. One that can be an empty list names the Arrow types of its items' fields:
             `map` takes its types from the first rows, which may have nothing to infer them from.
     """
-    profiles = _as_python(profiles)
-    kind = type(profiles).__name__
+    inputs = _as_python(inputs, subject)
+    kind, is_many = type(inputs).__name__, subject.is_many(inputs)
     # A streamed batch is a plain dict, known by its column of lists.
-    is_batch = kind == _MAPPED_BATCH or (isinstance(profiles, dict) and _is_many(profiles[profile_field(profiles)]))
+    is_batch = kind == _MAPPED_BATCH or (isinstance(inputs, dict) and subject.is_many(inputs[subject.field(inputs)]))
     if is_batch:
-        count = len(profiles[profile_field(profiles)])
+        count = len(inputs[subject.field(inputs)])
         if odd := [
-            name for name, cells in profiles.items() if not isinstance(cells, list | tuple) or len(cells) != count
+            name for name, cells in inputs.items() if not isinstance(cells, list | tuple) or len(cells) != count
         ]:
-            raise InputError(f"in a batch of {count} profiles, {odd[0]!r} must be a list with a value for each")
-        values = [dict(zip(profiles, row, strict=True)) for row in zip(*profiles.values(), strict=True)]
+            raise InputError(f"in a batch of {count} {subject.kind}s, {odd[0]!r} must be a list with a value for each")
+        values = [dict(zip(inputs, row, strict=True)) for row in zip(*inputs.values(), strict=True)]
     else:
-        values = list(profiles) if _is_many(profiles) else [profiles]
-    results = list(job(each_numbered(values, _as_record)))
-    columns = {name: [result[name] for result in results] for name in ("persona", *added)}
+        values = list(inputs) if is_many else [inputs]
+    values = [dict(value) if isinstance(value, Mapping) else value for value in values]
+    results = list(job(each_numbered(values, subject.as_record, subject.kind)))
+    columns = {name: [result[name] for result in results] for name in (subject.names[0], *added)}
     if kind in (_MAPPED_ROW, _MAPPED_BATCH):
         import pyarrow as pa
 
@@ -45,17 +76,15 @@ def run_job(
             columns[name] = list(pa.array(columns[name], pa.list_(pa.struct(types)))) if types else columns[name]
     if is_batch:
         return columns
-    return results if _is_many(profiles) else results[0] | {name: column[0] for name, column in columns.items()}
+    return results if is_many else results[0] | {name: column[0] for name, column in columns.items()}
 
 
-def each_numbered(values: list[Any], convert: Callable[[Any], Any]) -> list[Any]:
+def each_numbered(values: list[Any], convert: Callable[[Any], Any], kind: str = PROFILES.kind) -> list[Any]:
     """Convert each value, and let an error say which of several it is about."""
     converted = []
     for number, value in enumerate(values, start=1):
-        try:
+        with located(f"{kind} {number}") if len(values) > 1 else nullcontext():
             converted.append(convert(value))
-        except InputError as error:
-            raise InputError(f"profile {number}: {error}" if len(values) > 1 else str(error)) from None
     return converted
 
 
@@ -65,20 +94,10 @@ def last_change(source: Any) -> float:
     return max((file.stat().st_mtime for file in Path(source).glob("*.safetensors")), default=0) if is_folder else 0
 
 
-def _as_python(value: Any) -> Any:
+def _as_python(value: Any, subject: Subject) -> Any:
     """Turn a data frame into records, its row into a record, and a column or an array into a list."""
     if hasattr(value, "iloc") and value.ndim == 2:
         return value.to_dict("records")
-    if hasattr(value, "iloc") and any(map(is_profile_field, value.index)):
+    if hasattr(value, "iloc") and fields_named(value.index, subject.names):
         return value.to_dict()
     return value.tolist() if hasattr(value, "tolist") else value
-
-
-def _as_record(value: Any) -> Record:
-    return as_record(dict(value) if isinstance(value, Mapping) else value)
-
-
-def _is_many(profiles: Any) -> bool:
-    if isinstance(profiles, str | bytes | Mapping) or not hasattr(profiles, "__getitem__") or not len(profiles):
-        return False
-    return isinstance(profiles[0], list | tuple | Mapping)

@@ -8,11 +8,12 @@ from typing import Any
 from transformers.dynamic_module_utils import get_relative_import_files
 
 from ..cards import write_card
-from ..models import modeling_peck, pipeline_peck
+from ..models import modeling_link, modeling_peck, pipeline_link, pipeline_peck
 from ..models.errors import InputError
 from ..models.judge import Judge
 from ..staging import staged_folder
-from .loading import Source, load_judge, load_pipeline
+from ..stored_models import stored_linker
+from .loading import Source, bundled, load_judge, load_pipeline
 
 _MODEL = "modeling_peck.PeckModel"
 _PROCESSOR = {"AutoProcessor": "processing_peck.PeckProcessor"}
@@ -23,6 +24,8 @@ _AUTO_MAP = {
     **_PROCESSOR,
 }
 _PIPELINES = {pipeline_peck.TASK: {"impl": "pipeline_peck.PersonaExpansionPipeline", "pt": ["AutoModel"]}}
+_LINKER_AUTO_MAP = {"AutoConfig": "modeling_link.PersonaLinkConfig", "AutoModel": "modeling_link.PersonaLinkModel"}
+_LINKER_PIPELINES = {pipeline_link.TASK: {"impl": "pipeline_link.PersonaLinkPipeline", "pt": ["AutoModel"]}}
 
 
 def export_expander(folder: str | Path, model: Source = None, judge: Judge | Source = None) -> None:
@@ -32,9 +35,7 @@ def export_expander(folder: str | Path, model: Source = None, judge: Judge | Sou
         if not isinstance(pipeline.model, modeling_peck.PeckModel):
             raise InputError(f"{model} is a COMET, and only PECK can be exported")
         pipeline.save_pretrained(staged)
-        for module in (modeling_peck, pipeline_peck):
-            for file in [module.__file__, *get_relative_import_files(str(module.__file__))]:
-                shutil.copyfile(str(file), staged / Path(str(file)).name)
+        _copy_code(staged, modeling_peck, pipeline_peck)
         _add_to_json(staged / "config.json", auto_map=_AUTO_MAP, custom_pipelines=_PIPELINES)
         _add_to_json(staged / "processor_config.json", auto_map=_PROCESSOR)
         config = pipeline.model.config
@@ -49,8 +50,40 @@ def export_judge(folder: str | Path, model: Source = None) -> None:
         _write_card("judge", staged, [judge.model.name_or_path], bundled=not model)
 
 
-def _write_card(name: str, folder: Path, base_models: list[Any], bundled: bool) -> None:
-    write_card(name, folder, base_models=base_models, bundled=bundled, adapter=False, metrics={})
+def export_linker(folder: str | Path, model: Source = None) -> None:
+    """Write a linker (the bundled one by default) with its code. One with a shared tower is a `SentenceTransformer`."""
+    with staged_folder(folder, "exported linker") as staged:
+        linker, tokenizer = stored_linker(str(model or bundled("linker")))
+        linker.save_pretrained(staged)
+        tokenizer.save_pretrained(staged)
+        _copy_code(staged, modeling_link, pipeline_link)
+        _add_to_json(staged / "config.json", auto_map=_LINKER_AUTO_MAP, custom_pipelines=_LINKER_PIPELINES)
+        config = linker.config
+        if config.shared:
+            _write_sentence_modules(staged, config.hidden_size)
+        _write_card("linker", staged, [config.base_encoder], not model, shared=config.shared, comet=config.comet)
+
+
+def _write_sentence_modules(folder: Path, width: int) -> None:
+    paths = {"Transformer": "", "Pooling": "1_Pooling", "Normalize": "2_Normalize"}
+    modules = [
+        {"idx": at, "name": str(at), "path": path, "type": f"sentence_transformers.models.{kind}"}
+        for at, (kind, path) in enumerate(paths.items())
+    ]
+    (folder / "modules.json").write_text(json.dumps(modules, indent=2))
+    (folder / paths["Pooling"]).mkdir()
+    pooling = {"word_embedding_dimension": width, "pooling_mode_mean_tokens": True}
+    (folder / paths["Pooling"] / "config.json").write_text(json.dumps(pooling))
+
+
+def _copy_code(folder: Path, *modules: Any) -> None:
+    for module in modules:
+        for file in [module.__file__, *get_relative_import_files(module.__file__)]:
+            shutil.copyfile(file, folder / Path(file).name)
+
+
+def _write_card(name: str, folder: Path, base_models: list[Any], bundled: bool, **values: Any) -> None:
+    write_card(name, folder, base_models=base_models, bundled=bundled, adapter=False, metrics={}, **values)
 
 
 def _add_to_json(path: Path, **entries: Any) -> None:

@@ -1,27 +1,29 @@
 """Load models: the bundled adapters, a user's adapter or full model, or one from the Hub."""
 
-import json
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import torch
-from peft import PeftModel
-from transformers.utils import cached_file
 
-from ..adapters import quiet_about_layouts
+from ..adapters import lasting_name
+from ..data.attributes import Commonsense
+from ..models.comet_tails import load_published
 from ..models.devices import choose_device
 from ..models.embedder import Embedder
-from ..models.errors import InputError, loading
+from ..models.errors import loading
 from ..models.judge import Judge
 from ..models.modeling_comet import CometConfig, CometModel, CometProcessor
 from ..models.modeling_peck import PeckConfig, PeckModel
+from ..models.pipeline_link import PersonaLinkPipeline
 from ..models.pipeline_peck import PersonaExpansionPipeline
 from ..models.processing_peck import PeckProcessor
 from ..models.weights import SAFE_WEIGHTS
+from ..stored_models import merged, read_json, read_own_config, stored_linker
 
 Source = str | Path | None
 
+_BUNDLED_COMET = "bundled"
 _EXPANDERS: dict[str, tuple[Any, Any]] = {
     PeckConfig.model_type: (PeckModel, PeckProcessor),
     CometConfig.model_type: (CometModel, CometProcessor),
@@ -39,9 +41,9 @@ def load_judge(
     """Load the bundled judge, or any NLI model or LoRA adapter by folder or Hub id."""
     target, name = choose_device(device), str(name or bundled("judge"))
     with loading(name):
-        if adapter := _read_json(name, "adapter_config.json"):
+        if adapter := read_json(name, "adapter_config.json"):
             base = Judge.from_pretrained(adapter["base_model_name_or_path"], trust_remote_code)
-            judge = Judge(_merged(base.model, name), base.tokenizer)
+            judge = Judge(merged(base.model, name), base.tokenizer)
         else:
             judge = Judge.from_pretrained(name, trust_remote_code)
     judge.model.to(target, getattr(torch, dtype))
@@ -65,17 +67,11 @@ def load_expander(name: Source = None, device: str | None = None) -> tuple[Any, 
     """
     target, name = choose_device(device), str(name or bundled("expander"))
     with loading(name):
-        config = _read_json(name, "config.json")
-        if not config:
-            raise InputError(f"{name} is not an expander, or cannot be reached: no config.json was found there")
-        if config.get("model_type") not in _EXPANDERS:
-            raise InputError(f"{name} is not an expander: its config.json has no model_type 'peck' or 'peck-comet'")
+        config = read_own_config(name, "an expander", [PeckConfig, CometConfig])
         model_class, processor_class = _EXPANDERS[config["model_type"]]
-        if config.get("format_version", 1) > model_class.config_class.format_version:
-            raise InputError(f"{name} was written by a newer peck_hf: upgrade to read it")
-        if _read_json(name, "adapter_config.json"):
+        if read_json(name, "adapter_config.json"):
             model, processor = _untrained(config)
-            model = _merged(model, name)
+            model = merged(model, name)
         else:
             model = model_class.from_pretrained(name, **SAFE_WEIGHTS)
             # Without the config, the tokenizers warn of a model type that they do not know.
@@ -112,7 +108,7 @@ def load_pipeline(
     expander, processor = load_expander(model, device)
     name = str(model or bundled("expander"))
     with loading(name):
-        exported = _read_json(name, "embedder/config.json")
+        exported = read_json(name, "embedder/config.json")
         embedder = Embedder.from_pretrained(name, subfolder="embedder") if exported else Embedder.from_pretrained()
         if guard and judge is None and exported:
             judge = Judge.from_pretrained(name, subfolder="judge")
@@ -128,22 +124,24 @@ def load_pipeline(
     )
 
 
-def _file(name: str, filename: str) -> str | None:
-    if not Path(name).is_dir() and (Path(name).exists() or name.startswith((".", "/", "~")) or name.count("/") > 1):
-        raise InputError(f"{name} is not a folder or a Hub id")
-    return cached_file(
-        name, filename, _raise_exceptions_for_missing_entries=False, _raise_exceptions_for_connection_errors=False
-    )
+def load_linker(name: Source = None, device: str | None = None) -> PersonaLinkPipeline:
+    """Load the bundled linker, or another, full or LoRA, by folder or Hub id. No remote code runs.
+
+    One that reads commonsense attributes comes with the COMET that wrote those of its training data.
+    """
+    target = choose_device(device)
+    model, tokenizer = stored_linker(str(name or bundled("linker")))
+    expand = load_commonsense(model.config.comet, device).expand if model.config.comet else None
+    return PersonaLinkPipeline(model, tokenizer, expand, device=target)
 
 
-def _read_json(name: str, filename: str) -> dict[str, Any]:
-    path = _file(name, filename)
-    return json.loads(Path(path).read_text(encoding="utf-8")) if path else {}
-
-
-def _merged(base: Any, adapter: str) -> Any:
-    # Without this file, peft would unpickle adapter_model.bin.
-    if not _file(adapter, "adapter_model.safetensors"):
-        raise InputError(f"{adapter} has no adapter_model.safetensors")
-    with quiet_about_layouts():
-        return PeftModel.from_pretrained(base, adapter, torch_device="cpu").merge_and_unload()
+def load_commonsense(
+    name: Source = None, device: str | None = None, tails: int = 1, cache: str | Path | bool | None = False
+) -> Commonsense:
+    """Load what writes attributes: the bundled COMET, or one of ours or a published one by folder or Hub id."""
+    if name in (None, _BUNDLED_COMET):
+        return Commonsense(*load_comet(device), _BUNDLED_COMET, tails, cache)
+    with loading(str(name)):
+        is_ours = read_json(str(name), "config.json").get("model_type") in _EXPANDERS
+    model, processor = load_expander(name, device) if is_ours else load_published(str(name))
+    return Commonsense(model.to(choose_device(device)), processor, lasting_name(str(name)), tails, cache)

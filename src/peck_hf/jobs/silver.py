@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub.constants import HF_HOME
-
 from ..cards import write_card
 from ..data.anchors import Tally, collect_anchors
 from ..data.anion import read_anion
@@ -46,7 +44,7 @@ def build_silver(
     with staged_folder(output, "silver data set") as folder:
         tally = Tally()
         anchors = collect_anchors(read_anion(anion), tally)
-        verdicts = StoredVerdicts(judge, cache or Path(HF_HOME, "peck"))
+        verdicts = StoredVerdicts(judge, cache)
         silver = {split: make_silver(rows, verdicts, tally) for split, rows in anchors.items()}
         if not silver["train"]:
             raise InputError(f"no training event in {anion} is usable: {dict(+tally.events)}")

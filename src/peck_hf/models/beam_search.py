@@ -24,7 +24,9 @@ class Hypothesis(NamedTuple):
 
 
 @torch.inference_mode()
-def beam_search(model: Any, inputs: Tensors, num_beams: int, diversity: float = 0.0) -> list[list[Hypothesis]]:
+def beam_search(
+    model: Any, inputs: Tensors, num_beams: int, diversity: float = 0.0, cache: Any = None
+) -> list[list[Hypothesis]]:
     """Return up to `num_beams` hypotheses for each row of a processor's batch, best first.
 
     A beam that has not reached a full stop after `generation_config.max_new_tokens` is no sentence, and is left out.
@@ -32,15 +34,18 @@ def beam_search(model: Any, inputs: Tensors, num_beams: int, diversity: float = 
     Args:
         diversity: The nats that a continuation loses, in the ranking alone, for each likelier one of the same beam
             (Li et al. 2016). Without it the beams fill with variants of one beginning.
+        cache: The keys and values of the prompts' first columns, if they are known.
     """
     inputs = {name: tensor.to(model.device) for name, tensor in inputs.items()}
     stop_id, memory = model.generation_config.eos_token_id, model.encode(inputs)
-    cache = EncoderDecoderCache(DynamicCache(), DynamicCache()) if memory else DynamicCache()
+    if cache is None:
+        cache = EncoderDecoderCache(DynamicCache(), DynamicCache()) if memory else DynamicCache()
 
     prompts, prompt_mask, positions = decoder_inputs(inputs)
     itself = torch.eye(prompts.shape[1], dtype=torch.bool, device=model.device)
     visible = (prompt_mask.bool()[:, None] & torch.ones_like(itself).tril()) | itself
-    states = model.decode_tree(prompts, visible, positions, memory, cache)[:, -1:]
+    known = cache.get_seq_length()
+    states = model.decode_tree(prompts[:, known:], visible[:, known:], positions[:, known:], memory, cache)[:, -1:]
     visible, positions = visible[:, -1:], positions[:, -1:]
 
     finished: list[list[tuple[float, Hypothesis]]] = [[] for _ in prompts]

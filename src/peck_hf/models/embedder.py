@@ -13,6 +13,11 @@ from .weights import SAFE_WEIGHTS
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
+def mean_pooled(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    """Return the mean of each row's real tokens, as a unit vector in fp32."""
+    return torch.nn.functional.normalize((states.float() * mask[..., None]).sum(1), dim=-1)
+
+
 class Embedder:
     """A mean-pooled sentence encoder."""
 
@@ -38,6 +43,5 @@ class Embedder:
         distinct = {sentence: row for row, sentence in enumerate(sorted(set(sentences)))}
         vectors = torch.empty(len(distinct), self.model.config.hidden_size)
         for rows, inputs in tokenized_batches(self.model, self.tokenizer, list(distinct)) if distinct else ():
-            states = self.model(**inputs).last_hidden_state.float() * inputs["attention_mask"][..., None]
-            vectors[rows] = torch.nn.functional.normalize(states.sum(1), dim=-1).cpu()
+            vectors[rows] = mean_pooled(self.model(**inputs).last_hidden_state, inputs["attention_mask"]).cpu()
         return vectors[[distinct[sentence] for sentence in sentences]]

@@ -1,7 +1,8 @@
-"""What counts as a profile, and its limits."""
+"""What counts as a profile, a set of personas or an utterance, and their limits."""
 
 import math
 import re
+import textwrap
 import unicodedata
 from itertools import pairwise
 from typing import Any
@@ -10,11 +11,15 @@ from .errors import InputError
 
 MAX_SENTENCES = 500
 MAX_SENTENCE_CHARACTERS = 500
+MAX_PERSONAS = 1_000_000
+MAX_UTTERANCE_CHARACTERS = 20_000
+
+_MAX_WORDS_READ_WHOLE = 32
 
 # A stop ends a sentence unless it closes an initial or a title, as in "J. K. Rowling" and "Dr. Who".
 _STOP = re.compile(r"""[.!?]["'\u201d)]?\s+(?=["\u201c]?[^\W\d])""")
 _ABBREVIATION = re.compile(r"(?:\b(?:[a-z]|mrs?|ms|dr|prof|st|mt|jr|sr|vs|etc)|\.)$", re.IGNORECASE)
-_FIRST_PERSON = re.compile(r"(?:i|my)\b[^.]", re.IGNORECASE)
+FIRST_PERSON = re.compile(r"(?:i|my)\b[^.]", re.IGNORECASE)
 _ENDED = re.compile(r"""[.!?]["'\u201d)]?$""")
 _BULLET = re.compile(r"(?:[-*\u2022]|\d+[.)])\s+")
 _RULE = re.compile(r"[-*_=]{3,}")
@@ -26,20 +31,24 @@ def split_sentences(text: str) -> list[str]:
     >>> split_sentences("- I met Dr. Who. I ran.\\n\\n- i hid")
     ['I met Dr. Who.', 'I ran.', 'i hid']
     """
-    return [sentence for line in _unwrapped_lines(text) for sentence in _split_line(line)]
+    return [sentence for line in unwrapped_lines(text) for sentence in _split_line(line)]
 
 
-def _unwrapped_lines(text: str) -> list[str]:
-    """Return the lines without their bullets, joining those that an editor wrapped in the middle of a sentence."""
+def unwrapped_lines(text: str, min_width: int = 0) -> list[str]:
+    """Return the lines without their bullets, joining those that an editor wrapped in the middle of a sentence.
+
+    Args:
+        min_width: A shorter line was not wrapped.
+    """
     lines: list[list[str]] = []
     is_open = False
     for line in map(str.strip, text.splitlines()):
-        if is_open and line[:1].islower() and not _FIRST_PERSON.match(line):
+        if is_open and line[:1].islower() and not FIRST_PERSON.match(line):
             lines[-1].append(line)
         elif line and not _RULE.fullmatch(line):
             bullet = _BULLET.match(line)
             lines.append([line[bullet.end() :] if bullet else line])
-        is_open = bool(line and lines) and lines[-1][0][0].isupper() and line[-1] not in ".!?"
+        is_open = len(line) > min_width and bool(lines) and lines[-1][0][0].isupper() and line[-1] not in ".!?"
     # A run that never reaches a stop is a list of notes.
     return [line for parts in lines for line in ([" ".join(parts)] if _ENDED.search(parts[-1]) else parts)]
 
@@ -50,7 +59,7 @@ def _split_line(line: str) -> list[str]:
         before, after = line[max(stop.start() - 5, 0) : stop.start()], line[stop.end() : stop.end() + 3]
         # A writer who begins with a capital has not begun a sentence at the "in" of "Apple Inc. in Cupertino".
         goes_on = (stop[0][0] == "." and _ABBREVIATION.search(before)) or (line[0].isupper() and after[0].islower())
-        if _FIRST_PERSON.match(after) or not goes_on:
+        if FIRST_PERSON.match(after) or not goes_on:
             starts.append(stop.end())
     return [line[start:end].strip() for start, end in pairwise([*starts, len(line)])]
 
@@ -67,14 +76,48 @@ def as_profile(value: Any) -> list[str]:
         value = split_sentences(value)
     if not isinstance(value, list | tuple):
         raise InputError(f"a profile is a list of sentences or a text, not {_describe(value)}")
-    for number, sentence in enumerate(value, start=1):
+    return _checked(_texts(value), "the profile", MAX_SENTENCES)
+
+
+def as_personas(value: Any) -> list[str]:
+    """Return the distinct sentences of a list to link to. It may be far longer than a profile."""
+    if not isinstance(value, list | tuple):
+        raise InputError(f"personas are a list of sentences, not {_describe(value)}")
+    return _checked(list(dict.fromkeys(_texts(value))), "the list of personas", MAX_PERSONAS)
+
+
+def as_utterance(value: Any) -> str:
+    """Return an utterance. Unlike a persona it may be long, and need have no words."""
+    if not isinstance(value, str):
+        raise InputError(f"an utterance is text, not {_describe(value)}")
+    if not value.strip():
+        raise InputError("the utterance is empty")
+    if len(value) > MAX_UTTERANCE_CHARACTERS:
+        raise InputError(f"{_shown(value)} has {len(value)} characters; the limit is {MAX_UTTERANCE_CHARACTERS}")
+    _check_script(value, spared=1)  # an emoticon may borrow a letter
+    return value
+
+
+def utterance_parts(utterance: str) -> list[str]:
+    """Return a short utterance whole, and a long one in sentences: linkers learn from short lines."""
+    if len(utterance.split()) <= _MAX_WORDS_READ_WHOLE and len(utterance) <= MAX_SENTENCE_CHARACTERS:
+        return [utterance]
+    sentences = split_sentences(utterance) or [utterance]
+    return [part for sentence in sentences for part in textwrap.wrap(sentence, MAX_SENTENCE_CHARACTERS // 2)]
+
+
+def _texts(items: Any) -> list[str]:
+    for number, sentence in enumerate(items, start=1):
         if not isinstance(sentence, str):
             raise InputError(f"sentence {number} is {_describe(sentence)}, not text")
-    sentences = [sentence for sentence in value if sentence.strip()]
+    return [sentence for sentence in items if sentence.strip()]
+
+
+def _checked(sentences: list[str], whole: str, limit: int) -> list[str]:
     if not sentences:
-        raise InputError("the profile is empty: give at least one sentence, such as 'I love hiking.'")
-    if len(sentences) > MAX_SENTENCES:
-        raise InputError(f"the profile has {len(sentences)} sentences; the limit is {MAX_SENTENCES}")
+        raise InputError(f"{whole} is empty: give at least one sentence, such as 'I love hiking.'")
+    if len(sentences) > limit:
+        raise InputError(f"{whole} has {len(sentences)} sentences; the limit is {limit}")
     for sentence in sentences:
         _check_sentence(sentence)
     return sentences
@@ -95,14 +138,23 @@ def _describe(value: Any) -> str:
     return "null" if value is None else f"a value of type {type(value).__name__}"
 
 
+def _shown(text: str) -> str:
+    return repr(text[:40]) + "..." * (len(text) > 40)
+
+
 def _check_sentence(sentence: str) -> None:
-    shown = repr(sentence[:40]) + "..." * (len(sentence) > 40)
-    if len(sentence) > MAX_SENTENCE_CHARACTERS:
-        raise InputError(f"{shown} has {len(sentence)} characters; a sentence may have {MAX_SENTENCE_CHARACTERS}")
-    if any(unicodedata.category(character) in ("Cc", "Cs") and not character.isspace() for character in sentence):
-        raise InputError(f"{shown} holds control characters or broken Unicode: give UTF-8 text")
-    letters = [character for character in unicodedata.normalize("NFKD", sentence) if character.isalpha()]
-    if not letters:
-        raise InputError(f"{shown} has no words")
-    if sum(letter.isascii() for letter in letters) < len(letters) / 2:
-        raise InputError(f"{shown} is not in the Latin script, and the models read only English")
+    if (length := len(sentence)) > MAX_SENTENCE_CHARACTERS:
+        raise InputError(f"{_shown(sentence)} has {length} characters; a sentence may have {MAX_SENTENCE_CHARACTERS}")
+    _check_script(sentence)
+    if not any(map(str.isalpha, unicodedata.normalize("NFKD", sentence))):
+        raise InputError(f"{_shown(sentence)} has no words")
+
+
+def _check_script(text: str, spared: int = 0) -> None:
+    if text.isascii() and text.isprintable():
+        return
+    if any(unicodedata.category(character) in ("Cc", "Cs") and not character.isspace() for character in text):
+        raise InputError(f"{_shown(text)} holds control characters or broken Unicode: give UTF-8 text")
+    letters = [character for character in unicodedata.normalize("NFKD", text) if character.isalpha()]
+    if len(letters) > spared and sum(letter.isascii() for letter in letters) < len(letters) / 2:
+        raise InputError(f"{_shown(text)} is not in the Latin script, and the models read only English")

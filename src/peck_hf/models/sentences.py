@@ -13,6 +13,8 @@ OTHER_RELATIONS = {
     "oReact": "Others feel:",
     "oEffect": "Effect on others:",
 }
+#: The token before each relation's attributes in a commonsense linker's input.
+MARKERS = {relation: f"[{relation}]" for relation in (*RELATIONS, *OTHER_RELATIONS)}
 
 # Persona-Chat and ATOMIC also write contractions as "i m", "i ' ve", "don t" and "do n't".
 _CONTRACTIONS = [

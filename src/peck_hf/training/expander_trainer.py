@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import torch
-from datasets import load_dataset
 from torch.utils.data import ConcatDataset
 from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments, set_seed
 from transformers.pytorch_utils import Conv1D
 
+from ..adapters import lasting_name
 from ..data.atomic import read_atomic
+from ..data.publishing import read_config
 from ..data.written import read_written
 from ..models.errors import InputError, loading
 from ..models.modeling_comet import CometModel
@@ -19,7 +20,7 @@ from ..models.tails import Query, TailProcessor
 from .collator import TARGETS, ExpanderCollator
 from .losses import contrast, negative_log_likelihood, unlikelihood
 from .recipes import RecipeConfig, setting
-from .runs import lasting_name, prepare_model, skip_evaluation, train_and_save
+from .runs import prepare_model, skip_evaluation, train_and_save
 from .sampler import StagedSampler
 from .silver_examples import Example, SilverExamples, contrast_examples
 
@@ -210,10 +211,7 @@ def _examples(rows: list[Any], draws: int, config: ExpanderConfig) -> Any:
 
 def read_anchors(dataset: str, split: str) -> list[dict[str, Any]]:
     """Return the rows of a silver data set's `anchors` config."""
-    try:
-        return load_dataset(dataset, "anchors", split=split).to_list()
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read the {split} anchors of {dataset}: {str(error).splitlines()[0]}") from error
+    return read_config(dataset, "anchors", split)
 
 
 def _lora_options(model: Any, config: ExpanderConfig) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import torch
 from datasets import Dataset
 from transformers import EvalPrediction, Trainer, set_seed
 
+from ..adapters import lasting_name
 from ..data.anchors import Tally, collect_anchors
 from ..data.anion import read_anion
 from ..data.dnli import LabelledPair, read_dnli
@@ -29,7 +30,7 @@ from .judge_pairs import (
 )
 from .losses import any_label_loss
 from .recipes import RecipeConfig, setting
-from .runs import lasting_name, prepare_model, skip_evaluation, train_and_save
+from .runs import prepare_model, skip_evaluation, train_and_save
 
 _HELD_OUT_PAIRS = 1000
 

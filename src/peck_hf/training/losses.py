@@ -37,3 +37,20 @@ def contrast(log_probabilities: torch.Tensor, targets: torch.Tensor) -> torch.Te
 def any_label_loss(logits: torch.Tensor, allowed: torch.Tensor) -> torch.Tensor:
     """Return -log of the probability that each row gives to its allowed labels together: cross-entropy, if one."""
     return -logits.float().log_softmax(-1).masked_fill(allowed == 0, -torch.inf).logsumexp(-1)
+
+
+def link_loss(logits: torch.Tensor, labels: torch.Tensor, also_true: torch.Tensor, none: float) -> torch.Tensor:
+    """Return each utterance's cross-entropy over the personas of its batch (Persona-Link's equation 3).
+
+    Args:
+        labels: The column of each row's persona, or -1 if it has none.
+        also_true: The other personas that a row reveals, which must not count against it.
+        none: The logit of having no persona. At minus infinity that is no option.
+    """
+    options = torch.nn.functional.pad(logits.float().masked_fill(also_true, -torch.inf), (0, 1), value=none)
+    return -options.log_softmax(-1)[torch.arange(len(labels)), labels]
+
+
+def soft_link_loss(logits: torch.Tensor, teacher_logits: torch.Tensor) -> torch.Tensor:
+    """Return each row's cross-entropy with the first stage's distribution (the second term of equation 4)."""
+    return torch.nn.functional.cross_entropy(logits.float(), teacher_logits.float().softmax(-1), reduction="none")

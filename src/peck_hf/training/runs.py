@@ -59,11 +59,6 @@ def _load_adapter(model: Any, folder: Path) -> None:
     set_peft_model_state_dict(model, weights)
 
 
-def lasting_name(model: str) -> str:
-    """Return a name by which an adapter finds its base model again, from any working directory."""
-    return str(Path(model).resolve()) if Path(model).is_dir() else model
-
-
 def skip_evaluation(config: RecipeConfig) -> None:
     """Turn off what needs held-out data, where there is too little to hold any out."""
     config.eval_strategy, config.load_best_model_at_end = "no", False

@@ -1,0 +1,84 @@
+"""How well a linker ranks the personas of labelled utterances, and whether it knows small talk."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from ..data.links import listed_personas
+from ..data.personas import read_personas
+from ..data.utterances import read_utterances
+from ..models.errors import InputError
+from ..models.pipeline_link import PersonaLinkPipeline
+from .intervals import ratio_with_interval
+
+
+class LinkTest(NamedTuple):
+    """Utterances, the personas to rank, and a mask of shape (utterances, personas) with the right ones."""
+
+    utterances: list[str]
+    personas: list[str]
+    gold: torch.Tensor
+
+
+def read_tests(
+    path: str | Path, personas: str | Path, revised: str | Path | None, part: str | None, limit: int | None
+) -> dict[str, LinkTest]:
+    """Return a test on the original personas and, given a file of them, one on the revised.
+
+    Args:
+        part: Keep only the rows with this `part`.
+        limit: Keep only so many, evenly spaced.
+    """
+    rows = [row for row in read_utterances(path) if part is None or row.get("part") == part]
+    if not rows:
+        raise InputError(f"no row of {path} has the part {part!r}")
+    count = min(limit or len(rows), len(rows))
+    rows = [rows[at * len(rows) // count] for at in range(count)]
+    tests = {}
+    for name, fields, file in (("original", ("personas", "persona"), personas), ("revised", ("revised",), revised)):
+        if file:
+            columns = {persona: column for column, persona in enumerate(read_personas(file))}
+            gold = torch.zeros(len(rows), len(columns), dtype=torch.bool)
+            for own, row in zip(gold, rows, strict=True):
+                own[[columns[each] for each in listed_personas(row, *fields) if each in columns]] = True
+                if not own.any():
+                    raise InputError(f"{file} holds none of the {name} personas of {row['utterance']!r}")
+            tests[name] = LinkTest([row["utterance"] for row in rows], list(columns), gold)
+    return tests
+
+
+def ranks(scores: torch.Tensor, gold: torch.Tensor) -> torch.Tensor:
+    """Return the place of each utterance's best right persona, from 1. A tie counts against it."""
+    best = scores.masked_fill(~gold, -torch.inf).amax(1, keepdim=True)
+    return 1 + (~(scores < best) & ~gold).sum(1)
+
+
+def ranking_quality(scores: torch.Tensor, gold: torch.Tensor) -> dict[str, Any]:
+    """Return R@1 with its 95% interval, R@10 and MRR."""
+    places = ranks(scores, gold).double()
+    return {
+        "r_at_1": ratio_with_interval([(place == 1, 1) for place in places.tolist()]),
+        "r_at_10": (places <= 10).double().mean().item(),
+        "mrr": (1 / places).mean().item(),
+    }
+
+
+def link_quality(
+    linker: PersonaLinkPipeline, tests: dict[str, LinkTest], small_talk: Sequence[str] = ()
+) -> dict[str, Any]:
+    """Return each test's ranking measures, and the share of right first links, and of small talk, that is a match."""
+    threshold = linker.model.config.match_threshold
+    report = {"utterances": len(tests["original"].utterances), "match_threshold": threshold}
+    for name, test in tests.items():
+        index = linker.index(test.personas)
+        scores = linker.scores(test.utterances, index).cpu()
+        measures = ranking_quality(scores, test.gold)
+        right = scores.amax(1)[ranks(scores, test.gold) == 1]
+        measures["right_links_kept"] = (right >= threshold).double().mean().item() if len(right) else None
+        if small_talk:
+            matches = [result["links"][0]["match"] for result in linker(list(small_talk), personas=index, top_k=1)]
+            measures["small_talk_matched"] = sum(matches) / len(matches)
+        report |= {f"{name}_{measure}": value for measure, value in measures.items()}
+    return report

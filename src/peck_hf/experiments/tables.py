@@ -1,0 +1,52 @@
+"""What the papers' tables share: a folder that keeps finished rows, and Markdown."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from ..staging import staged_file
+from ..training.runs import require_same_run, with_data
+
+
+def claim(folder: Path, settings: dict[str, Any], data: object) -> None:
+    """Take a folder for a comparison, unless it holds rows of other settings, data or code."""
+    settings = with_data(settings, data) | {"the code or bundled models": _package_digest()}
+    record, has_results = folder / "settings.json", len(list(folder.glob("*"))) > 1
+    require_same_run(record, settings, has_results, "comparison", "name a new folder", exact=True)
+    write_text(record, json.dumps(settings))
+
+
+def row_stem(folder: Path, name: str) -> Path:
+    """Return the path of a row's files, without their endings."""
+    return folder / "-".join(re.findall(r"\w+", name.lower().replace("'", "")))
+
+
+def write_table(folder: Path, table: dict[str, Any], text: str) -> None:
+    """Write a table for programs and for people."""
+    write_text(folder / "table.json", json.dumps(table, indent=2) + "\n")
+    write_text(folder / "table.md", text + "\n")
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a file whole, or not at all."""
+    with staged_file(path) as staged:
+        staged.write_text(text, encoding="utf-8")
+
+
+def markdown(lines: list[list[str]]) -> str:
+    """Return a table whose first line is its header."""
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [lines[0], ["---"] * len(lines[0]), *lines[1:]])
+
+
+def with_interval(measure: dict[str, float] | None) -> str:
+    """Return a measure with its 95% interval."""
+    return "{value:.3f} ({low:.3f} to {high:.3f})".format(**measure) if measure else "-"
+
+
+def _package_digest() -> str:
+    """Return a hash of what a row's figures depend on in this package: rows of two versions do not compare."""
+    package = Path(__file__).parents[1]
+    paths = sorted([*package.glob("models/*.py"), *package.glob("checkpoints/*/*.safetensors")])
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

@@ -1,0 +1,116 @@
+"""The `persona-link` pipeline: which of a set of personas an utterance reveals."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from transformers import Pipeline
+
+from .embedder import Embedder
+from .errors import InputError
+from .persona_index import PersonaIndex
+from .profile import as_personas, as_utterance, utterance_parts
+
+TASK = "persona-link"
+DEFAULT_TOP_K = 3
+
+_MAX_SCORES_AT_ONCE = 2**24
+_PROBES = 8
+
+
+class PersonaLinkPipeline(Pipeline):
+    """Links an utterance, or a list of them, to `personas`: a list of sentences or a `PersonaIndex`.
+
+    A result lists the `top_k` best `links`. Each has its `persona`, its cosine as `score`, and whether it is a `match`.
+
+    Args:
+        expand: For a model that reads commonsense attributes, what returns texts with theirs.
+    """
+
+    _load_processor: Any = False
+    _load_tokenizer: Any = True
+    _load_image_processor: Any = False
+    _load_video_processor: Any = False
+    _load_feature_extractor: Any = False
+
+    model: Any
+
+    def __init__(
+        self, model: Any, tokenizer: Any, expand: Callable[[Sequence[str]], list[str]] | None = None, **kwargs: Any
+    ) -> None:
+        if model.config.comet and expand is None:
+            raise InputError("this linker reads commonsense attributes: load it with peck_hf.load_linker")
+        super().__init__(model, tokenizer, **kwargs)
+        self.expand = expand or list
+        self._last: tuple[Any, PersonaIndex] | None = None
+
+    def embed(self, texts: Sequence[str], side: str) -> torch.Tensor:
+        """Return a unit vector for each "utterance" or "persona", on the CPU."""
+        return Embedder(self.model.tower(side), self.tokenizer)(self.expand(texts))
+
+    def index(self, personas: Sequence[str] | PersonaIndex) -> PersonaIndex:
+        """Embed personas, unless they are those of the last call. An index of another model is embedded anew."""
+        key = list(personas) if isinstance(personas, list | tuple) else personas
+        if self._last is None or not (key is self._last[1] or key == self._last[0]):
+            if isinstance(personas, PersonaIndex):
+                index = personas if self._made(personas) else self.index(personas.personas)
+            else:
+                texts = as_personas(personas)
+                index = PersonaIndex(texts, self.embed(texts, "persona").to(self.device))
+            self._last = key, index
+        return self._last[1]
+
+    def _made(self, index: PersonaIndex) -> bool:
+        own, saved = self.embed(index.personas[:_PROBES], "persona"), index.vectors[:_PROBES].cpu()
+        return own.shape == saved.shape and torch.allclose(own, saved, atol=1e-4)
+
+    def _sanitize_parameters(self, personas: Any = None, top_k: int | None = None, **unknown: Any) -> Any:
+        if names := sorted(set(unknown) - {"local_files_only", "batch_size"}):
+            raise InputError(f"unknown options: {', '.join(names)}")
+        if top_k is not None and not (isinstance(top_k, int) and top_k > 0):
+            raise InputError(f"top_k must be a whole number from 1, not {top_k!r}")
+        options = {"personas": personas, "top_k": top_k}
+        return {}, {name: value for name, value in options.items() if value is not None}, {}
+
+    def __call__(self, inputs: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+        """Return one result for an utterance, and a list of them for a list."""
+        is_many = isinstance(inputs, list | tuple)
+        options = self._forward_params | self._sanitize_parameters(**kwargs)[1]
+        results = self.run_single(inputs if is_many else [inputs], {}, options, {})
+        return results if is_many else results[0]
+
+    def preprocess(self, input_: Sequence[Any], **options: Any) -> dict[str, Any]:
+        """Check all utterances before any work is done."""
+        return {"utterances": [as_utterance(utterance) for utterance in input_]}
+
+    def _forward(self, input_tensors: Any, **options: Any) -> Any:
+        if "personas" not in options:
+            raise InputError("give the sentences to link to as personas=[...]")
+        index, utterances = self.index(options["personas"]), input_tensors["utterances"]
+        top_k = min(options.get("top_k", DEFAULT_TOP_K), len(index.personas))
+        step = min(1024, max(1, _MAX_SCORES_AT_ONCE // len(index.personas)))
+        results = []
+        for start in range(0, len(utterances), step):
+            some = utterances[start : start + step]
+            scores, places = self.scores(some, index).topk(top_k)
+            for utterance, *best in zip(some, scores.tolist(), places.tolist(), strict=True):
+                floor = self.model.config.match_threshold if any(map(str.isalnum, utterance)) else torch.inf
+                links = [
+                    {"persona": index.personas[place], "score": round(score, 3), "match": score >= floor}
+                    for score, place in zip(*best, strict=True)
+                ]
+                results.append({"utterance": utterance, "links": links})
+        return {"results": results}
+
+    def scores(self, utterances: Sequence[str], index: PersonaIndex) -> torch.Tensor:
+        """Return each utterance's score for each persona. A long one gets that of its nearest sentence."""
+        parts = [utterance_parts(utterance) for utterance in utterances]
+        vectors = self.embed([part for own in parts for part in own], "utterance").to(self.device)
+        personas = index.vectors.to(self.device).T
+        if len(vectors) == len(utterances):
+            return vectors @ personas
+        return torch.stack([(own @ personas).amax(0) for own in vectors.split([len(own) for own in parts])])
+
+    def postprocess(self, model_outputs: Any, **options: Any) -> list[dict[str, Any]]:
+        """Return a result for each utterance."""
+        return model_outputs["results"]

@@ -1,0 +1,62 @@
+"""Read a model's folder or Hub repository, be it a full model or a LoRA adapter. No remote code runs."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from transformers import AutoTokenizer
+from transformers.utils import cached_file
+
+from .adapters import quiet_about_layouts
+from .models.errors import InputError, loading
+from .models.modeling_link import PersonaLinkConfig, PersonaLinkModel
+from .models.weights import SAFE_WEIGHTS
+
+
+def stored_linker(name: str) -> tuple[Any, Any]:
+    """Return a linker, with its adapter merged, and its tokenizer."""
+    with loading(name):
+        config = read_own_config(name, "a linker", [PersonaLinkConfig])
+        if read_json(name, "adapter_config.json"):
+            model, tokenizer = PersonaLinkModel.from_base(config["base_encoder"], config["shared"], config["comet"])
+            model.config.match_threshold = config["match_threshold"]
+            return merged(model, name).eval(), tokenizer
+        model = PersonaLinkModel.from_pretrained(name, **SAFE_WEIGHTS)
+        return model, AutoTokenizer.from_pretrained(name, config=model.config.encoder, trust_remote_code=False)
+
+
+def read_own_config(name: str, kind: str, classes: list[Any]) -> dict[str, Any]:
+    """Return a model's config.json, if it is of one of these config classes in a format that we know."""
+    config, known = read_json(name, "config.json"), {each.model_type: each for each in classes}
+    if not config:
+        raise InputError(f"{name} is not {kind}, or cannot be reached: no config.json was found there")
+    if config.get("model_type") not in known:
+        raise InputError(f"{name} is not {kind}: its config.json has no model_type {' or '.join(map(repr, known))}")
+    if config.get("format_version", 1) > known[config["model_type"]].format_version:
+        raise InputError(f"{name} was written by a newer peck_hf: upgrade to read it")
+    return config
+
+
+def read_json(name: str, filename: str) -> dict[str, Any]:
+    """Return what one of a model's files holds, or nothing if it has no such file."""
+    path = _file(name, filename)
+    return json.loads(Path(path).read_text(encoding="utf-8")) if path else {}
+
+
+def merged(base: Any, adapter: str) -> Any:
+    """Return a base model with an adapter's changes in its weights."""
+    from peft import PeftModel  # slow to import, and a full model needs none of it
+
+    # Without this file, peft would unpickle adapter_model.bin.
+    if not _file(adapter, "adapter_model.safetensors"):
+        raise InputError(f"{adapter} has no adapter_model.safetensors")
+    with quiet_about_layouts():
+        return PeftModel.from_pretrained(base, adapter, torch_device="cpu").merge_and_unload()
+
+
+def _file(name: str, filename: str) -> str | None:
+    if not Path(name).is_dir() and (Path(name).exists() or name.startswith((".", "/", "~")) or name.count("/") > 1):
+        raise InputError(f"{name} is not a folder or a Hub id")
+    return cached_file(
+        name, filename, _raise_exceptions_for_missing_entries=False, _raise_exceptions_for_connection_errors=False
+    )
