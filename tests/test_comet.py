@@ -149,6 +149,6 @@ def test_the_comparison_trains_each_row_once_and_writes_the_table(bases, anion, 
     (runs / "settings.json").write_text(settings.replace("the code or bundled models", "unrecorded"))
     assert main([*command, "--minutes=0.005"]) == 2
     (runs / "settings.json").write_text(settings)
-    monkeypatch.setattr(comparison, "_package_digest", lambda: "after an upgrade")
+    monkeypatch.setattr("peck_hf.experiments.tables._package_digest", lambda: "after an upgrade")
     assert main([*command, "--minutes=0.005"]) == 2
     assert "differs in the code or bundled models" in capsys.readouterr().err
