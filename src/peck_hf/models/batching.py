@@ -31,3 +31,8 @@ def pad(rows: Sequence[Sequence[int]], value: int, left: bool = False) -> tuple[
         return [*padding, *row] if left else [*row, *padding]
 
     return torch.tensor([fill(row, value) for row in rows]), torch.tensor([fill([1] * len(row), 0) for row in rows])
+
+
+def position_ids(mask: torch.Tensor) -> torch.Tensor:
+    """Return each token's position among the real ones of its row."""
+    return (mask.cumsum(1) - 1).clamp(min=0)

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer, DynamicCache
 
-from .batching import by_length, pad, token_budget
+from .batching import by_length, pad, position_ids, token_budget
 from .beam_search import beam_search
 from .errors import InputError, loading
 from .sentences import MARKERS
@@ -27,22 +27,18 @@ def own_tails(model: Any, processor: Any, sentences: Sequence[str], count: int) 
     for rows in by_length([len(head) * count for head in heads], token_budget(model.device) // 3):
         ids, mask = (each.to(model.device) for each in pad([heads[row] for row in rows], processor.start_id, left=True))
         cache = DynamicCache()
-        model.transformer(ids, cache, attention_mask=mask, position_ids=_positions(mask), use_cache=True)
+        model.transformer(ids, cache, attention_mask=mask, position_ids=position_ids(mask), use_cache=True)
         cache.batch_repeat_interleave(len(openings))
         ids, mask = (
             torch.cat([head.repeat_interleave(len(openings), 0), opening.repeat(len(rows), 1).to(model.device)], 1)
             for head, opening in zip((ids, mask), pad(openings, processor.start_id, left=True), strict=True)
         )
-        inputs = {"input_ids": ids, "attention_mask": mask, "position_ids": _positions(mask)}
+        inputs = {"input_ids": ids, "attention_mask": mask, "position_ids": position_ids(mask)}
         searched = iter(beam_search(model, inputs, count, cache=cache))
         for row in rows:
             for relation in MARKERS:
                 found[row][relation] = [processor.tokenizer.decode(beam.tokens[:-1]).strip() for beam in next(searched)]
     return found
-
-
-def _positions(mask: torch.Tensor) -> torch.Tensor:
-    return (mask.cumsum(1) - 1).clamp(min=0)
 
 
 def load_published(name: str) -> tuple[Any, Any]:

@@ -1,11 +1,17 @@
 """The error for a user's mistake."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 
 class InputError(ValueError):
     """Input that cannot be used. The message is one line that names the cause."""
+
+
+def refuse_options(unknown: Iterable[str]) -> None:
+    """Refuse the options that a pipeline does not know, but for those that transformers hands to every one."""
+    if names := sorted(set(unknown) - {"local_files_only", "batch_size"}):
+        raise InputError(f"unknown options: {', '.join(names)}")
 
 
 @contextmanager

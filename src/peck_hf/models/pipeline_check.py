@@ -6,7 +6,7 @@ from typing import Any
 
 from transformers import Pipeline
 
-from .errors import InputError
+from .errors import InputError, refuse_options
 from .judge import Judge
 from .profile import as_profile, as_statement
 from .sentences import normalize
@@ -31,8 +31,7 @@ class PersonaCheckPipeline(Pipeline):
         self.judge = judge or Judge(model, tokenizer)
 
     def _sanitize_parameters(self, **unknown: Any) -> Any:
-        if names := sorted(set(unknown) - {"local_files_only", "batch_size"}):
-            raise InputError(f"unknown options: {', '.join(names)}")
+        refuse_options(unknown)
         return {}, {}, {}
 
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:  # type: ignore[override]

@@ -7,7 +7,7 @@ import torch
 from transformers import Pipeline
 
 from .embedder import Embedder
-from .errors import InputError
+from .errors import InputError, refuse_options
 from .persona_index import PersonaIndex
 from .profile import as_personas, as_utterance, utterance_parts
 
@@ -65,8 +65,7 @@ class PersonaLinkPipeline(Pipeline):
         return own.shape == saved.shape and torch.allclose(own, saved, atol=1e-4)
 
     def _sanitize_parameters(self, personas: Any = None, top_k: int | None = None, **unknown: Any) -> Any:
-        if names := sorted(set(unknown) - {"local_files_only", "batch_size"}):
-            raise InputError(f"unknown options: {', '.join(names)}")
+        refuse_options(unknown)
         if top_k is not None and not (isinstance(top_k, int) and top_k > 0):
             raise InputError(f"top_k must be a whole number from 1, not {top_k!r}")
         options = {"personas": personas, "top_k": top_k}

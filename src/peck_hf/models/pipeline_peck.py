@@ -9,7 +9,7 @@ from transformers import Pipeline
 from .batching import by_length, token_budget
 from .beam_search import beam_search
 from .embedder import Embedder
-from .errors import InputError, loading
+from .errors import InputError, loading, refuse_options
 from .judge import Judge
 from .profile import as_profile
 from .selection import Candidate, Selection
@@ -72,8 +72,7 @@ class PersonaExpansionPipeline(Pipeline):
         self.processor.save_pretrained(save_directory)
 
     def _sanitize_parameters(self, guard: bool | None = None, per_relation: int | None = None, **unknown: Any) -> Any:
-        if names := sorted(set(unknown) - {"local_files_only", "batch_size"}):
-            raise InputError(f"unknown options: {', '.join(names)}")
+        refuse_options(unknown)
         if per_relation is not None and per_relation not in range(1, MAX_PER_RELATION + 1):
             raise InputError(f"expansions per relation must be from 1 to {MAX_PER_RELATION}, not {per_relation!r}")
         options = {"guard": guard, "per_relation": per_relation}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from transformers import BatchFeature
 
-from .batching import pad
+from .batching import pad, position_ids
 from .errors import InputError
 from .profile import as_profile
 from .sentences import RELATIONS, normalize
@@ -59,7 +59,7 @@ class TailProcessor:
     def batch(self, queries: Sequence[Query]) -> BatchFeature:
         """Return the inputs of `generate`, a row for each query."""
         prompts, mask = pad([self.prompt_ids(query) for query in queries], self.start_id, left=True)
-        return BatchFeature(self.model_inputs(queries, prompts, mask, (mask.cumsum(1) - 1).clamp(min=0)))
+        return BatchFeature(self.model_inputs(queries, prompts, mask, position_ids(mask)))
 
     def model_inputs(self, queries: Sequence[Query], tokens: Any, mask: Any, positions: Any) -> dict[str, Any]:
         """Return the decoder's inputs by name, with the encoder's. An input that is too long is refused, never cut."""
