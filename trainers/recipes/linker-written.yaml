@@ -1,5 +1,5 @@
 # The bundled linker, before a short second run with more small talk. docs/training.md has both commands.
-# Scale and cosines suit E5, whose unrelated sentences lie near 0.7.
+# Scale and cosines suit E5, which before training puts even unrelated sentences near 0.7.
 output_dir: runs/linker-written
 base_model: intfloat/e5-base-v2
 written_passes: 1
