@@ -96,9 +96,12 @@ def test_the_bundled_linker_is_measured(files, tmp_path, capsys):
     (tmp_path / "talk.txt").write_text("hello there!\ni love dogs")
     options = ["--input={}", "--personas={}", "--revised={}"]
     arguments = [option.format(file) for option, file in zip(options, files, strict=True)]
+    denials = [{"persona": "I love dogs.", "utterance": "dogs are the best", "denial": "i bake bread"}]
+    arguments.append(f"--denials={write_lines(tmp_path / 'denials.jsonl', denials)}")
     assert main(["evaluate", "links", *arguments, f"--small-talk={tmp_path}/talk.txt", "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     assert (report["original_r_at_1"]["value"], report["original_small_talk_matched"]) == (1, 0.5)
+    assert (report["affirmations_matched"], report["denials_matched"]) == (1, 0)
 
 
 def test_the_table_has_every_row_and_keeps_finished_ones(bases, files, wordnet, tmp_path, capsys, monkeypatch):

@@ -19,7 +19,7 @@ from peck_hf.models.embedder import Embedder
 from peck_hf.models.sentences import MARKERS
 from peck_hf.training.link_examples import LinkCollator, reworded_links, true_personas, written_links
 from peck_hf.training.linker_trainer import LinkerConfig, LinkerTrainer
-from peck_hf.training.losses import link_loss, soft_link_loss
+from peck_hf.training.losses import denial_loss, link_loss, soft_link_loss
 
 PAIRS = {"walk my puppy": "I love dogs.", "flour": "I bake bread.", "a brush": "I paint.", "win": "I run daily."}
 
@@ -77,6 +77,19 @@ def test_another_true_persona_is_no_negative(bases):
     assert losses.tolist() == pytest.approx([math.log(options) for options in (3, 3, 4, 4, 4)])
     losses.sum().backward()
     assert torch.equal(logits.grad == 0, inputs["also_true"])
+
+
+def test_a_denied_persona_joins_the_batch_and_is_pushed_below_no_persona(bases, tmp_path):
+    line = {"persona": "I love dogs.", "utterances": ["puppy"], "opposite": "I hate dogs.", "denials": ["avoid dogs"]}
+    write_lines(tmp_path / "a.jsonl", [line])
+    made = written_links(read_written_facts(tmp_path), 1, random.Random(0))
+    assert made[1] == Link("avoid dogs", "I hate dogs.", denied="I love dogs.")
+    inputs = LinkCollator(PersonaLinkModel.from_base(bases["bert"])[1], {})([made[0], Link("flour", "I bake.")])
+    assert inputs["denied"].nonzero().tolist() == [[0, 2]] and len(inputs["persona_input_ids"]) == 3
+    assert denial_loss(torch.full((2, 3), 5.0), inputs["denied"], 5.0).tolist() == pytest.approx([math.log(2), 0])
+    write_lines(tmp_path / "a.jsonl", [line | {"opposite": None}])
+    with pytest.raises(peck_hf.InputError, match="line 1: 'denials' need"):
+        read_written_facts(tmp_path)
 
 
 def test_the_soft_loss_is_least_where_the_stages_agree():

@@ -23,6 +23,7 @@ def add_parsers(add: Callable[..., argparse.ArgumentParser]) -> None:
     data = "utterances with their 'personas', and perhaps 'revised'"
     one = add("links", "recall of a linker, and its matches for small talk", _links, "a linker", data)
     one.add_argument("--small-talk", metavar="FILE", help="utterances that reveal no persona")
+    one.add_argument("--denials", metavar="FILE", help="records with 'persona', 'utterance' and 'denial'")
     table = add("linkers", "Persona-Link beside other linkers", _linkers, "the last row's linker", data, 1000)
     table.add_argument("--dataset", required=True, metavar="FOLDER", help="from `peck data link`")
     table.add_argument("--runs", required=True, metavar="FOLDER", help="where the models, scores and table go")
@@ -47,12 +48,13 @@ def _tests(args: argparse.Namespace) -> Any:
 
 
 def _links(args: argparse.Namespace) -> dict[str, Any]:
-    from ..experiments.link_quality import link_quality
+    from ..experiments.link_quality import denial_quality, link_quality, read_denials
     from ..jobs.loading import load_linker
 
     small_talk = [record["utterance"] for record in read_utterances(args.small_talk)] if args.small_talk else []
-    tests = _tests(args)
-    return link_quality(load_linker(args.model, args.device), tests, small_talk)
+    tests, denials = _tests(args), read_denials(args.denials) if args.denials else []
+    linker = load_linker(args.model, args.device)
+    return link_quality(linker, tests, small_talk) | (denial_quality(linker, denials) if denials else {})
 
 
 def _linkers(args: argparse.Namespace) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import torch
 
 from ..models.errors import InputError
 from ..models.judge import Pair
+from ..models.pipeline_link import nearest_part_scores
 from ..models.profile import split_sentences, utterance_parts
 from ..models.sentences import normalize
 from .dialogues import read_dialogues
@@ -113,5 +114,4 @@ def similarities(utterances: Sequence[str], personas: torch.Tensor, retriever: R
     """Return each persona's cosine to each utterance or its nearest sentence: chatter would hide a fact beside it."""
     # In lower case, every stop ends a sentence.
     parts = [[utterance, *split_sentences(utterance)] for utterance in map(str.lower, utterances)]
-    scores = retriever([part for own in parts for part in own], "utterance") @ personas.T
-    return torch.stack([own.amax(0) for own in scores.split([len(own) for own in parts])])
+    return nearest_part_scores(parts, personas, retriever)

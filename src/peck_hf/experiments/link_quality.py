@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 import torch
 
+from ..data.fields import cell_named, fields_named
 from ..data.links import listed_personas
 from ..data.personas import read_personas
 from ..data.utterances import read_utterances
 from ..models.errors import InputError
 from ..models.pipeline_link import PersonaLinkPipeline
+from ..models.profile import as_utterance
 from .intervals import ratio_with_interval
 
 
@@ -82,3 +84,25 @@ def link_quality(
             measures["small_talk_matched"] = sum(matches) / len(matches)
         report |= {f"{name}_{measure}": value for measure, value in measures.items()}
     return report
+
+
+def read_denials(path: str | Path) -> list[tuple[str, str, str]]:
+    """Read records with a `persona`, an `utterance` that reveals it, and a `denial` that contradicts it."""
+
+    def convert(row: dict[str, Any]) -> tuple[str, str, str]:
+        if len(personas := listed_personas(row, "persona")) != 1 or not fields_named(row, ["denial"]):
+            raise InputError("it needs one 'persona' and a 'denial'")
+        return personas[0], row["utterance"], as_utterance(cell_named(row, ["denial"]))
+
+    return read_utterances(path, convert)
+
+
+def denial_quality(linker: PersonaLinkPipeline, rows: list[tuple[str, str, str]]) -> dict[str, float]:
+    """Return the shares of the utterances, and of the denials, that match their own persona."""
+    personas, *sides = zip(*rows, strict=True)
+    index = linker.index(personas)
+    own = range(len(rows)), [index.personas.index(persona) for persona in personas]
+    return {
+        name: (linker.scores(said, index)[own] >= linker.model.config.match_threshold).double().mean().item()
+        for name, said in zip(("affirmations_matched", "denials_matched"), sides, strict=True)
+    }

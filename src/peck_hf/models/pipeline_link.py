@@ -104,12 +104,16 @@ class PersonaLinkPipeline(Pipeline):
     def scores(self, utterances: Sequence[str], index: PersonaIndex) -> torch.Tensor:
         """Return each utterance's score for each persona. A long one gets that of its nearest sentence."""
         parts = [utterance_parts(utterance) for utterance in utterances]
-        vectors = self.embed([part for own in parts for part in own], "utterance").to(self.device)
-        personas = index.vectors.to(self.device).T
-        if len(vectors) == len(utterances):
-            return vectors @ personas
-        return torch.stack([(own @ personas).amax(0) for own in vectors.split([len(own) for own in parts])])
+        return nearest_part_scores(parts, index.vectors.to(self.device), self.embed)
 
     def postprocess(self, model_outputs: Any, **options: Any) -> list[dict[str, Any]]:
         """Return a result for each utterance."""
         return model_outputs["results"]
+
+
+def nearest_part_scores(parts: list[list[str]], personas: torch.Tensor, embed: Callable[..., Any]) -> torch.Tensor:
+    """Return each persona's cosine to the nearest of each utterance's parts."""
+    vectors = embed([part for own in parts for part in own], "utterance").to(personas.device)
+    if len(vectors) == len(parts):
+        return vectors @ personas.T
+    return torch.stack([(own @ personas.T).amax(0) for own in vectors.split([len(own) for own in parts])])

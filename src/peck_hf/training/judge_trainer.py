@@ -30,7 +30,7 @@ from .judge_pairs import (
 )
 from .losses import any_label_loss
 from .recipes import RecipeConfig, setting
-from .runs import prepare_model, skip_evaluation, train_and_save
+from .runs import linear_layers, prepare_model, skip_evaluation, train_and_save
 
 _HELD_OUT_PAIRS = 1000
 
@@ -67,9 +67,8 @@ class JudgeTrainer(Trainer):
         tests = {name: _tokenized(pairs, base) for name, pairs in _held_out_pairs(held_out, rng).items() if pairs}
         if not tests:
             skip_evaluation(config)
-        linear = [name for name, module in base.model.named_modules() if isinstance(module, torch.nn.Linear)]
         super().__init__(
-            model=prepare_model(base.model, config, target_modules=linear),
+            model=prepare_model(base.model, config, target_modules=linear_layers(base.model)),
             args=config,
             train_dataset=_tokenized(_training_pairs(kept, config, rng), base),
             eval_dataset=tests or None,

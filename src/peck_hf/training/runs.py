@@ -48,6 +48,11 @@ def prepare_model(model: Any, config: RecipeConfig, **lora_options: Any) -> Any:
     return model
 
 
+def linear_layers(model: Any, prefix: str = "") -> list[str]:
+    """Return the names of the layers for LoRA to adapt."""
+    return [name for name, module in model.named_modules(prefix=prefix) if isinstance(module, torch.nn.Linear)]
+
+
 def _load_adapter(model: Any, folder: Path) -> None:
     def shapes(tensors: dict[str, torch.Tensor]) -> dict[str, torch.Size]:
         return {name: tensor.shape for name, tensor in tensors.items()}
