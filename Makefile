@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: install
 	$(BIN)/peck expand --input examples/profile.txt
 
+# Tiny models and subprocesses gain more from a second worker than from a second thread.
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

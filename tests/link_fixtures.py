@@ -2,6 +2,8 @@
 
 import json
 
+from transformers import AutoTokenizer, T5Config, T5ForConditionalGeneration
+
 from peck_hf import Judge, PersonaLinkModel
 from peck_hf.data.attributes import Commonsense
 from peck_hf.data.matching import Matching, read_corpus
@@ -50,6 +52,14 @@ def tiny_comet(bases, folder):
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
     return model, processor
+
+
+def tiny_t5(bases, folder):
+    tokenizer = AutoTokenizer.from_pretrained(bases["bert"], model_input_names=["input_ids", "attention_mask"])
+    size = {"d_model": 8, "d_ff": 8, "d_kv": 4, "num_layers": 1, "num_heads": 1, "decoder_start_token_id": 0}
+    for part in (T5ForConditionalGeneration(T5Config(vocab_size=len(tokenizer), **size)), tokenizer):
+        part.save_pretrained(folder)
+    return folder
 
 
 def build(folder, bases, judge=None, matching=EVERY_PAIR, dialogues=DIALOGUES, **options):

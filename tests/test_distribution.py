@@ -83,6 +83,17 @@ print(json.dumps(link(profile, personas=profile)))
     assert without_the_package(tmp_path / "linker", script, tmp_path) == peck_hf.link(PROFILE, PROFILE)
 
 
+def test_an_exported_ranker_guards_without_the_package(tmp_path):
+    assert main(["export", "ranker", str(tmp_path / "ranker")]) == 0
+    record = {
+        "persona": PROFILE[:1],
+        "history": ["hi", "hello", "Do you eat meat?"],
+        "candidates": ["I eat meat."],
+    }
+    found = without_the_package(tmp_path / "ranker", f"print(json.dumps(rank({record})))", tmp_path)
+    assert record | found == peck_hf.rank(record) != peck_hf.rank(record, guard=False)
+
+
 def test_an_export_never_overwrites_someone_elses_folder(tmp_path, capsys):
     (tmp_path / "README.md").write_text("mine")
     assert main(["export", "expander", str(tmp_path)]) == 2

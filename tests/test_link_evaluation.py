@@ -5,8 +5,7 @@ import random
 
 import pytest
 import torch
-from link_fixtures import build, write_lines
-from transformers import AutoTokenizer, T5Config, T5ForConditionalGeneration
+from link_fixtures import build, tiny_t5, write_lines
 
 from peck_hf import InputError, PersonaLinkModel
 from peck_hf.baselines.augmenting import eda
@@ -96,7 +95,7 @@ def test_the_bundled_linker_is_measured(files, tmp_path, capsys):
     (tmp_path / "talk.txt").write_text("hello there!\ni love dogs")
     options = ["--input={}", "--personas={}", "--revised={}"]
     arguments = [option.format(file) for option, file in zip(options, files, strict=True)]
-    denials = [{"persona": "I love dogs.", "utterance": "dogs are the best", "denial": "i bake bread"}]
+    denials = [{"persona": "I love dogs.", "utterance": "dogs are the best", "denial": "i can't stand dogs"}]
     arguments.append(f"--denials={write_lines(tmp_path / 'denials.jsonl', denials)}")
     assert main(["evaluate", "links", *arguments, f"--small-talk={tmp_path}/talk.txt", "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
@@ -107,14 +106,9 @@ def test_the_bundled_linker_is_measured(files, tmp_path, capsys):
 def test_the_table_has_every_row_and_keeps_finished_ones(bases, files, wordnet, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("peck_hf.data.store.HF_HOME", tmp_path)
     build(tmp_path, bases)
-    tokenizer = AutoTokenizer.from_pretrained(bases["bert"], model_input_names=["input_ids", "attention_mask"])
-    size = {"d_model": 8, "d_ff": 8, "d_kv": 4, "num_layers": 1, "num_heads": 1, "decoder_start_token_id": 0}
-    for folder, parts in {
-        "t5": (T5ForConditionalGeneration(T5Config(vocab_size=len(tokenizer), **size)), tokenizer),
-        "linker": PersonaLinkModel.from_base(bases["bert"]),
-    }.items():
-        for part in parts:
-            part.save_pretrained(tmp_path / folder)
+    tiny_t5(bases, tmp_path / "t5")
+    for part in PersonaLinkModel.from_base(bases["bert"]):
+        part.save_pretrained(tmp_path / "linker")
     encoders = ("small", "large", "cross-encoder", "paraphrase-encoder", "base_model")
     arguments = ["evaluate", "linkers", f"--input={files[0]}", f"--personas={files[1]}", f"--revised={files[2]}"]
     arguments += [f"--dataset={tmp_path}/data", f"--runs={tmp_path}/runs", f"--wordnet={wordnet}"]

@@ -8,14 +8,25 @@ from .models.errors import InputError
 
 if TYPE_CHECKING:
     from .data.dialogues import read_dialogues
+    from .jobs.augment import augment
     from .jobs.check import check
     from .jobs.expand import expand
-    from .jobs.export import export_expander, export_judge, export_linker
+    from .jobs.export import export_expander, export_judge, export_linker, export_ranker
     from .jobs.link import index_personas, link
-    from .jobs.loading import load_comet, load_expander, load_judge, load_linker, load_pipeline, load_scoring_judge
+    from .jobs.loading import (
+        load_comet,
+        load_expander,
+        load_judge,
+        load_linker,
+        load_pipeline,
+        load_ranker,
+        load_scoring_judge,
+    )
+    from .jobs.rank import rank
     from .models.judge import Judge
     from .models.modeling_link import PersonaLinkConfig, PersonaLinkModel
     from .models.modeling_peck import PeckConfig, PeckModel
+    from .models.modeling_rank import ReplyRankerConfig, ReplyRankerModel
     from .models.persona_index import PersonaIndex
     from .models.processing_peck import PeckProcessor
 
@@ -23,11 +34,13 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `import peck_hf` and `peck --help` do not wait for torch.
 _HOMES = {
+    "augment": ".jobs.augment",
     "check": ".jobs.check",
     "expand": ".jobs.expand",
     "export_expander": ".jobs.export",
     "export_judge": ".jobs.export",
     "export_linker": ".jobs.export",
+    "export_ranker": ".jobs.export",
     "index_personas": ".jobs.link",
     "link": ".jobs.link",
     "load_comet": ".jobs.loading",
@@ -35,7 +48,9 @@ _HOMES = {
     "load_judge": ".jobs.loading",
     "load_linker": ".jobs.loading",
     "load_pipeline": ".jobs.loading",
+    "load_ranker": ".jobs.loading",
     "load_scoring_judge": ".jobs.loading",
+    "rank": ".jobs.rank",
     "read_dialogues": ".data.dialogues",
     "Judge": ".models.judge",
     "PeckConfig": ".models.modeling_peck",
@@ -44,6 +59,8 @@ _HOMES = {
     "PersonaIndex": ".models.persona_index",
     "PersonaLinkConfig": ".models.modeling_link",
     "PersonaLinkModel": ".models.modeling_link",
+    "ReplyRankerConfig": ".models.modeling_rank",
+    "ReplyRankerModel": ".models.modeling_rank",
 }
 
 __all__ = [
@@ -55,11 +72,15 @@ __all__ = [
     "PersonaIndex",
     "PersonaLinkConfig",
     "PersonaLinkModel",
+    "ReplyRankerConfig",
+    "ReplyRankerModel",
+    "augment",
     "check",
     "expand",
     "export_expander",
     "export_judge",
     "export_linker",
+    "export_ranker",
     "index_personas",
     "link",
     "load_comet",
@@ -67,8 +88,10 @@ __all__ = [
     "load_judge",
     "load_linker",
     "load_pipeline",
+    "load_ranker",
     "load_scoring_judge",
     "metric_path",
+    "rank",
     "read_dialogues",
 ]
 

@@ -10,6 +10,7 @@ from transformers.utils import cached_file
 from .adapters import quiet_about_layouts
 from .models.errors import InputError, loading
 from .models.modeling_link import PersonaLinkConfig, PersonaLinkModel
+from .models.modeling_rank import RANKER_SETTINGS, ReplyRankerConfig, ReplyRankerModel
 from .models.weights import SAFE_WEIGHTS
 
 
@@ -21,8 +22,23 @@ def stored_linker(name: str) -> tuple[Any, Any]:
             model, tokenizer = PersonaLinkModel.from_base(config["base_encoder"], config["shared"], config["comet"])
             model.config.match_threshold = config["match_threshold"]
             return merged(model, name).eval(), tokenizer
-        model = PersonaLinkModel.from_pretrained(name, **SAFE_WEIGHTS)
-        return model, AutoTokenizer.from_pretrained(name, config=model.config.encoder, trust_remote_code=False)
+        return _whole(PersonaLinkModel, name)
+
+
+def stored_ranker(name: str) -> tuple[Any, Any]:
+    """Return a ranker, with its adapter merged, and its tokenizer."""
+    with loading(name):
+        config = read_own_config(name, "a ranker", [ReplyRankerConfig])
+        if read_json(name, "adapter_config.json"):
+            settings = {each: config[each] for each in RANKER_SETTINGS}
+            model, tokenizer = ReplyRankerModel.from_base(config["base_encoder"], **settings)
+            return merged(model, name).eval(), tokenizer
+        return _whole(ReplyRankerModel, name)
+
+
+def _whole(model_class: Any, name: str) -> tuple[Any, Any]:
+    model = model_class.from_pretrained(name, **SAFE_WEIGHTS)
+    return model, AutoTokenizer.from_pretrained(name, config=model.config.encoder, trust_remote_code=False)
 
 
 def read_own_config(name: str, kind: str, classes: list[Any]) -> dict[str, Any]:

@@ -4,7 +4,9 @@ import argparse
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from ..data.profiles import as_record, read_profiles
@@ -56,6 +58,20 @@ def add_model_option(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument("--model", metavar="FOLDER_OR_HUB_ID", help=f"{what} (default: the bundled one)")
 
 
+def add_personas_option(parser: argparse.ArgumentParser) -> None:
+    """Add `--personas`."""
+    forms = "one a line, any profile or dialogue file, or saved personas"
+    parser.add_argument("--personas", required=True, metavar="FILE", help=forms)
+
+
+def check_personas_option(args: argparse.Namespace) -> None:
+    """Refuse personas that could not be read, or would be lost."""
+    if args.input == args.personas == "-":
+        raise InputError("--input and --personas cannot both be standard input")
+    if args.output and Path(args.output).resolve() == Path(args.personas).resolve():
+        raise InputError(f"the output would replace the personas in {args.personas}: name another file")
+
+
 def add_judge_option(parser: argparse.ArgumentParser) -> None:
     """Add `--judge`."""
     parser.add_argument("--judge", metavar="FOLDER_OR_HUB_ID", help="any NLI model (default: the bundled judge)")
@@ -78,6 +94,15 @@ def add_runtime_options(parser: argparse.ArgumentParser, runs_judge: bool = True
 def add_output_option(parser: argparse.ArgumentParser) -> None:
     """Add `--output`."""
     parser.add_argument("--output", metavar="FILE", help="write JSON Lines to this file")
+
+
+@contextmanager
+def needing_baselines() -> Iterator[None]:
+    """Name the extra to install, if an import misses one of its libraries."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(f'the comparison needs {error.name}: pip install "peck_hf[baselines]"') from None
 
 
 def hide_loading_bars() -> None:

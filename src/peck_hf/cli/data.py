@@ -2,11 +2,14 @@
 
 import argparse
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ..data.archives import ARCHIVES, fetch
 from . import common, matching
+
+_LINK_CONFIGS = ("seed", "commonsense", "pkb")
 
 
 def add_parser(commands: Any) -> None:
@@ -61,24 +64,35 @@ def _run_silver(args: argparse.Namespace) -> None:
 
 
 def _add_link(sets: Any) -> None:
-    summary, configs = "build the Persona-Link data set from dialogues", ["seed", "commonsense", "pkb"]
+    summary = "build the Persona-Link data set from dialogues"
     parser = sets.add_parser("link", help=summary, description=summary)
     parser.add_argument("--output", required=True, metavar="DIR", help="the folder to write, for load_dataset")
-    parser.add_argument("--configs", nargs="+", choices=configs, default=configs)
+    parser.add_argument("--configs", nargs="+", choices=_LINK_CONFIGS, default=_LINK_CONFIGS)
+    add_link_options(parser)
+    parser.set_defaults(run=lambda args: show(build_links(args, args.output, args.configs), args.json))
+
+
+def add_link_options(parser: argparse.ArgumentParser) -> None:
+    """Add what `build_links` reads."""
     parser.add_argument("--limit", type=common.positive, metavar="N", help="match a random N of the utterances")
     parser.add_argument("--comet", metavar="FOLDER_OR_HUB_ID", help="ours or a published one (default: bundled)")
     parser.add_argument("--tails", type=common.positive, default=1, metavar="N", help="for each relation (default: 1)")
     matching.add_options(parser)
-    parser.set_defaults(run=_run_link)
 
 
-def _run_link(args: argparse.Namespace) -> None:
-    from ..jobs.link_data import build_links
+def build_links(args: argparse.Namespace, output: str | Path, configs: Sequence[str] = _LINK_CONFIGS) -> dict[str, Any]:
+    """Build the link data set that the options describe, and return its statistics."""
+    from ..jobs import link_data
     from ..jobs.loading import load_commonsense
 
     corpus, settings, retriever, verifier = matching.from_options(args)
-    wanted = "commonsense" in args.configs
+    wanted = "commonsense" in configs
     commonsense = load_commonsense(args.comet, args.device, args.tails, args.cache) if wanted else None
-    options = args.configs, args.limit, args.cache
-    statistics = build_links(corpus, args.output, verifier, retriever, settings, commonsense, *options)
-    print(json.dumps(statistics) if args.json else "\n".join(f"{name}: {count}" for name, count in statistics.items()))
+    return link_data.build_links(
+        corpus, output, verifier, retriever, settings, commonsense, configs, args.limit, args.cache
+    )
+
+
+def show(values: dict[str, Any], as_json: bool) -> None:
+    """Print a job's named results."""
+    print(json.dumps(values) if as_json else "\n".join(f"{name}: {value}" for name, value in values.items()))

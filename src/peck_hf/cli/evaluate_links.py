@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from ..data.utterances import read_utterances
-from ..models.errors import InputError
 from . import common, matching
 
 _HELPERS = {
@@ -58,10 +57,8 @@ def _links(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _linkers(args: argparse.Namespace) -> dict[str, Any]:
-    try:
+    with common.needing_baselines():
         from ..experiments.link_comparison import Helpers, LinkComparison
-    except ModuleNotFoundError as error:
-        raise InputError(f'the other linkers need {error.name}: pip install "peck_hf[baselines]"') from None
 
     helpers = Helpers(**{name: getattr(args, name) for name in _HELPERS if getattr(args, name)})
     shared = args.dataset, args.wordnet, Path(args.runs), args.model, args.settings, args.device

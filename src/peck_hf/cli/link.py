@@ -18,9 +18,7 @@ def add_parser(commands: Any) -> None:
     parser = commands.add_parser("link", help=summary, description=summary)
     parser.add_argument("sentences", nargs="*", metavar="UTTERANCE", help="something that a person said")
     parser.add_argument("--input", metavar="FILE", help="utterances as text, JSON Lines or CSV; - is standard input")
-    parser.add_argument(
-        "--personas", required=True, metavar="FILE", help="one a line, any profile or dialogue file, or saved personas"
-    )
+    common.add_personas_option(parser)
     parser.add_argument("--top-k", type=common.positive, default=3, metavar="K", help="links for each (default: 3)")
     parser.add_argument("--save-personas", metavar="FILE.safetensors", help="save them embedded, for --personas")
     common.add_output_option(parser)
@@ -32,10 +30,7 @@ def add_parser(commands: Any) -> None:
 def _run(args: argparse.Namespace) -> None:
     if (args.sentences and args.input) or not (args.sentences or args.input or args.save_personas):
         raise InputError('give either utterances, such as "just back from a hike", or --input FILE')
-    if args.input == args.personas == "-":
-        raise InputError("--input and --personas cannot both be standard input")
-    if args.output and Path(args.output).resolve() == Path(args.personas).resolve():
-        raise InputError(f"the output would replace the personas in {args.personas}: name another file")
+    common.check_personas_option(args)
     if files := [each for each in args.sentences if common.looks_like_a_file(each) and Path(each).is_file()]:
         raise InputError(f"{files[0]} is a file: read it with --input")
     typed = each_numbered(args.sentences, as_utterance_record, "utterance")

@@ -10,7 +10,8 @@ from typing import Any
 def add_parser(commands: Any) -> None:
     """Add the command."""
     models = commands.add_parser("train", help="train a model").add_subparsers(metavar="MODEL", required=True)
-    for name, data in (("judge", "Dialogue NLI"), ("expander", "silver profiles"), ("linker", "links")):
+    trained_on = {"judge": "Dialogue NLI", "expander": "silver profiles", "linker": "links", "ranker": "dialogues"}
+    for name, data in trained_on.items():
         parser = models.add_parser(name, help=f"train the {name} on {data}", add_help=False)
         parser.set_defaults(run=_run, trained=name, settings=[])
 
@@ -19,12 +20,14 @@ def _run(args: argparse.Namespace) -> None:
     from ..training.expander_trainer import ExpanderConfig, train_expander
     from ..training.judge_trainer import JudgeConfig, train_judge
     from ..training.linker_trainer import LinkerConfig, train_linker
+    from ..training.ranker_trainer import RankerConfig, train_ranker
     from ..training.recipes import parse_recipe
 
     trainers: dict[str, Any] = {
         "judge": (JudgeConfig, train_judge),
         "expander": (ExpanderConfig, train_expander),
         "linker": (LinkerConfig, train_linker),
+        "ranker": (RankerConfig, train_ranker),
     }
     config_class, train = trainers[args.trained]
     config = parse_recipe(config_class, args.trained, args.settings)

@@ -1,16 +1,17 @@
 """Files and data sets of dialogues, read into one schema."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..models.errors import InputError, located
-from ..models.profile import FIRST_PERSON, as_profile, split_sentences
-from .fields import PROFILE_FIELDS, cell_named, fields_named
+from ..models.profile import FIRST_PERSON, as_profile, check_turns, split_sentences
+from .fields import PROFILE_FIELDS, cell_named, fields_named, is_held_out
+from .linked import Linked, read_linked
 from .parlai import is_parlai, parse_parlai
 from .records import Numbered, convert_each, is_json, parse_json_records
 from .tables import parse_table, read_text, source_name
-from .turns import TURN_FIELDS, Turn, message_text, read_turns
+from .turns import TURN_FIELDS, Speaker, Turn, message_text, read_turns, turn_field
 
 PARTNER_FIELDS = ("partnerpersona", "partner'spersona", "user2personas")
 
@@ -19,12 +20,18 @@ class Dialogue(NamedTuple):
     """A conversation of two. A profile that the source does not give is empty.
 
     `records` are the source's own, with all their fields: one, or one for each reply where it has a row for each.
+    `linked` are the personas that `peck augment` added.
     """
 
     persona: list[str]
     partner_persona: list[str]
     turns: list[Turn]
     records: list[dict[str, Any]]
+    linked: Sequence[Linked] = ()
+
+    def profile(self, speaker: Speaker) -> list[str]:
+        """Return a speaker's own sentences, without the linked ones."""
+        return self.persona if speaker == "self" else self.partner_persona
 
 
 def read_dialogues(source: str | Path | Iterable[Mapping[str, Any]]) -> list[Dialogue]:
@@ -33,20 +40,40 @@ def read_dialogues(source: str | Path | Iterable[Mapping[str, Any]]) -> list[Dia
     Raises:
         InputError: If there is none, or a record is in no known form.
     """
+    dialogues: list[Dialogue] = []
+    for dialogue in _read(source, as_dialogue):
+        if dialogues and _goes_on_from(dialogue, before := dialogues[-1]):
+            before.turns.extend(dialogue.turns[len(before.turns) :])
+            before.records.extend(dialogue.records)
+            dialogues[-1] = before._replace(linked=dialogue.linked)
+        else:
+            dialogues.append(dialogue)
+    return dialogues
+
+
+def read_training_dialogues(paths: Iterable[str | Path]) -> tuple[list[Dialogue], int]:
+    """Return the files' dialogues but those that their `split` or the file's name holds out, and a count of those."""
+    found = [(dialogue, Path(path).name) for path in paths for dialogue in read_dialogues(path)]
+    if not (kept := [dialogue for dialogue, name in found if not is_held_out(dialogue.records[0], name)]):
+        raise InputError(
+            f"no training dialogue: {len(found)} are marked as validation or test, by their split or the file's name"
+        )
+    return kept, len(found) - len(kept)
+
+
+def read_dialogue_records(path: str | Path, check: Callable[[Any], object]) -> list[dict[str, Any]]:
+    """Return a file's records as they stand, once each has passed `check`."""
+    return [record for record, _ in _read(path, lambda value: (value, check(value)))]
+
+
+def _read[Item](source: str | Path | Iterable[Mapping[str, Any]], convert: Callable[[Any], Item]) -> list[Item]:
     if isinstance(source, str | Path):
         name, text = source_name(source), read_text(source)
         with located(name):
             values = _parse(text, Path(source).suffix)
     else:
         name, values = "the data set", [(0, record) for record in source]
-    dialogues: list[Dialogue] = []
-    for dialogue in convert_each(values, name, "dialogue", _as_dialogue):
-        if dialogues and _goes_on_from(dialogue, before := dialogues[-1]):
-            before.turns.extend(dialogue.turns[len(before.turns) :])
-            before.records.extend(dialogue.records)
-        else:
-            dialogues.append(dialogue)
-    return dialogues
+    return convert_each(values, name, "dialogue", convert)
 
 
 def _parse(text: str, suffix: str) -> Numbered:
@@ -60,14 +87,43 @@ def _parse(text: str, suffix: str) -> Numbered:
     return list(rows or ())
 
 
-def _as_dialogue(value: Any) -> Dialogue:
+def as_dialogue(value: Any) -> Dialogue:
+    """Return the dialogue of one record."""
+    if not (dialogue := _with_turns(as_dialogue_record(value))).turns:
+        raise InputError("nothing is said in it")
+    return dialogue
+
+
+def as_dialogue_record(value: Any) -> dict[str, Any]:
+    """Return a record, if it is one."""
     if not isinstance(value, Mapping):
         raise InputError("a dialogue is a record with fields, such as 'persona' and 'dialogue'")
-    record = dict(value)
-    if not (turns := read_turns(record)):
-        raise InputError("nothing is said in it")
-    persona = _profile(record, PROFILE_FIELDS) or prompted_profile(record)
-    return Dialogue(persona, _profile(record, PARTNER_FIELDS), turns, [record])
+    return dict(value)
+
+
+def offers_next_reply(record: Any) -> bool:
+    """Tell whether a record's candidates are one list, for the reply that follows its turns."""
+    record = as_dialogue_record(record)
+    cell = cell_named(record, ["candidates"])
+    is_flat = isinstance(cell, list | tuple) and any(isinstance(each, str) for each in cell)
+    return bool(fields_named([turn_field(record)], ["history"])) or is_flat
+
+
+def heard_so_far(record: Any) -> Dialogue:
+    """Return a record's dialogue, without the reply that it offers candidates for."""
+    if offers_next_reply(record):
+        dialogue = _with_turns(
+            {name: cell for name, cell in record.items() if not fields_named([name], ["candidates"])}
+        )
+    else:
+        dialogue = as_dialogue(record)
+    check_turns([turn.text for turn in dialogue.turns])
+    return dialogue
+
+
+def _with_turns(record: dict[str, Any]) -> Dialogue:
+    turns, persona = read_turns(record), _profile(record, PROFILE_FIELDS) or prompted_profile(record)
+    return Dialogue(persona, _profile(record, PARTNER_FIELDS), turns, [record], read_linked(record))
 
 
 def _profile(record: dict[str, Any], usual: tuple[str, ...]) -> list[str]:

@@ -14,8 +14,7 @@ from ..models.judge import Pair
 from ..models.pipeline_link import nearest_part_scores
 from ..models.profile import split_sentences, utterance_parts
 from ..models.sentences import normalize
-from .dialogues import read_dialogues
-from .fields import is_held_out
+from .dialogues import read_training_dialogues
 
 #: The bundled judge's base. The judge itself is trained to tell conflicts, and takes a shared topic for entailment.
 DEFAULT_VERIFIER = "cross-encoder/nli-MiniLM2-L6-H768"
@@ -52,20 +51,15 @@ def read_corpus(paths: Iterable[str | Path]) -> Corpus:
     """Read dialogue files. Those that their `split` or the file's name marks as validation or test are left out."""
     said: dict[str, set[str]] = {}
     pkb: set[str] = set()
-    left_out = 0
-    for path in paths:
-        for dialogue in read_dialogues(path):
-            if is_held_out(dialogue.records[0], Path(path).name):
-                left_out += 1
-                continue
-            own = {"self": {*map(normalize, dialogue.persona)}, "partner": {*map(normalize, dialogue.partner_persona)}}
-            pkb.update(*own.values())
-            for turn in dialogue.turns:
-                for part in utterance_parts(turn.text):
-                    said.setdefault(normalize(part), set()).update(own[turn.speaker])
+    dialogues, left_out = read_training_dialogues(paths)
+    for dialogue in dialogues:
+        own = {"self": {*map(normalize, dialogue.persona)}, "partner": {*map(normalize, dialogue.partner_persona)}}
+        pkb.update(*own.values())
+        for turn in dialogue.turns:
+            for part in utterance_parts(turn.text):
+                said.setdefault(normalize(part), set()).update(own[turn.speaker])
     if not pkb:
-        others = f"; {left_out} are marked as validation or test, by their split or the file's name" * bool(left_out)
-        raise InputError(f"no training dialogue has a persona{others}")
+        raise InputError("no training dialogue has a persona")
     order = random.Random(0).sample(sorted(said), len(said))
     return Corpus({utterance: said[utterance] for utterance in order}, sorted(pkb), left_out)
 

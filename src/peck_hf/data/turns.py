@@ -32,11 +32,19 @@ class Turn(NamedTuple):
     candidates: tuple[str, ...] = ()
 
 
+def turn_field(record: dict[str, Any]) -> str:
+    """Return the name of the field that holds what is said."""
+    if not (fields := fields_named(record, TURN_FIELDS)):
+        raise missing_field(record, "history" if fields_named(record, ["candidates"]) else "dialogue")
+    # Beside a history, a `conversation` or `chat` that is no list is its name.
+    histories = [name for name in fields_named(record, ["history"]) if isinstance(unpacked(record[name]), list)]
+    return histories[0] if histories and not isinstance(unpacked(record[fields[0]]), list) else fields[0]
+
+
 def read_turns(record: dict[str, Any]) -> list[Turn]:
     """Return a record's turns in order, without the empty ones and the mark for silence."""
-    if not (fields := fields_named(record, TURN_FIELDS)):
-        raise missing_field(record, "dialogue")
-    name, value = fields[0], unpacked(record[fields[0]])
+    name = turn_field(record)
+    value = unpacked(record[name])
     if isinstance(value, str) and re.match(r"\s*\[\s*\{", value):
         raise InputError(f"{name!r} holds records written as text: save the data as JSON Lines")
     if fields_named([name], ["history"]):
@@ -101,6 +109,10 @@ def _from_steps(steps: list[dict[str, Any]]) -> list[Turn]:
         heard = _alternating([""] * (len(history) % 2 == 0) + history)[:-1]
         if len(heard) <= len(turns):
             raise InputError("each 'history' must be longer than the one before it, and hold the whole dialogue so far")
+        if turns and turns[-1].candidates:  # this history knows which of them was said
+            said = heard[len(turns) - 1].text
+            same = (each for each in turns[-1].candidates if each.casefold() == said.casefold())
+            turns[-1] = turns[-1]._replace(text=next(same, said))
         turns += [*heard[len(turns) :], *(Turn("self", reply, tuple(candidates)) for reply in candidates[-1:])]
     return turns
 

@@ -1,4 +1,4 @@
-"""Bootstrap intervals for measures that are a ratio of two sums over profiles."""
+"""Samples, and bootstrap intervals for measures that are a ratio of two sums over profiles."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,6 +22,12 @@ def relative_with_interval(parts: Parts, baseline: Parts, seed: int = 0) -> dict
     """Return one ratio over another on the same profiles, which are resampled together; None if undefined."""
     rows = [(*own, *other) for own, other in zip(parts, baseline, strict=True)]
     return _bootstrap(rows, lambda top, bottom, base_top, base_bottom: top / bottom / (base_top / base_bottom), seed)
+
+
+def evenly_spaced[Item](items: Sequence[Item], limit: int | None) -> list[Item]:
+    """Return a sample of at most `limit` items, from all over the list."""
+    count = min(limit or len(items), len(items))
+    return [items[at * len(items) // count] for at in range(count)]
 
 
 def _bootstrap(rows: Sequence[Sequence[float]], of_sums: Callable[..., Any], seed: int) -> dict[str, float] | None:

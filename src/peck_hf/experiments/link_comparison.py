@@ -3,8 +3,7 @@
 import json
 import random
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,22 +16,18 @@ from transformers import AutoConfig
 from ..baselines.augmenting import eda, paraphrases
 from ..baselines.lexical import bm25_scores, tfidf_scores
 from ..baselines.wordnet import read_synonyms
-from ..data.links import Link, as_links
 from ..data.publishing import read_config
 from ..data.store import fingerprint
-from ..jobs.loading import load_commonsense, load_linker
+from ..jobs.loading import load_linker
 from ..models.devices import choose_device
 from ..models.embedder import DEFAULT_EMBEDDER, Embedder
 from ..models.errors import loading
-from ..models.pipeline_link import PersonaLinkPipeline
 from ..staging import staged_file
-from ..stored_models import stored_linker
-from ..training.linker_trainer import LinkerConfig, train_linker
-from ..training.recipes import parse_recipe
 from .expansion_quality import RELEVANCE_ENCODER
 from .link_baselines import Scorer, kernel_ranker, reranker
 from .link_bias import PARAPHRASE_ENCODER, Overlap, bias, groups
 from .link_quality import LinkTest, ranking_quality
+from .link_training import LinkerRuns, as_scorer
 from .tables import claim, markdown, row_stem, with_interval, write_table, write_text
 
 
@@ -70,21 +65,21 @@ class LinkComparison:
         """Return the table and its bias analysis, and write them to the folder. Finished rows are kept."""
         # The data is read as later rows will read it, so that a wrong path or option does not wait for them.
         overlap, expanded = Overlap(self._synonyms), read_config(self.dataset, "commonsense", "train")
-        self._config("bi-encoder")
+        self._runs.config("bi-encoder")
         for name in asdict(self.helpers).values():
             with loading(name):
                 AutoConfig.from_pretrained(name, trust_remote_code=False)
         given = load_linker(self.model, self.device)
         settings = {"training": self.training, **asdict(self.helpers)}
         tested = [(test.utterances, test.personas) for test in self.tests.values()]
-        claim(self.folder, settings, (self._links, expanded, tested))
+        claim(self.folder, settings, (self._runs.links, expanded, tested))
 
         test = self.tests["original"]
-        trained_on = [str(link.persona) for link in self._links]
+        trained_on = [str(link.persona) for link in self._runs.links]
         masks = groups(test, trained_on, self._embedder(self.helpers.paraphrase_encoder))
         rows = {}
         last = self.model or "bundled"
-        for name, make in (self._systems() | {last: lambda: _scorer(given)}).items():
+        for name, make in (self._systems() | {last: lambda: as_scorer(given)}).items():
             scores = self._scores(fingerprint(given.model) if name == last else name, make)
             rows[name] = {side: ranking_quality(scores[side], each.gold) for side, each in self.tests.items()}
             rows[name]["bias"] = bias(scores["original"], test, masks, overlap)
@@ -99,7 +94,7 @@ class LinkComparison:
         }
         table = {
             "utterances": len(test.utterances),
-            "training_links": len(self._links),
+            "training_links": len(self._runs.links),
             "group_sizes": {name: int(mask.sum()) for name, mask in masks.items()},
             "rows": rows,
             "overlap": {name: overlap(own) for name, own in pairs.items()},
@@ -114,15 +109,15 @@ class LinkComparison:
             "BM25": lambda: bm25_scores,
             "untrained small encoder": lambda: self._untrained(helpers.small),
             "untrained large encoder": lambda: self._untrained(helpers.large),
-            "K-NRM": lambda: kernel_ranker(self._links, self._embedder(helpers.small), 0, device),
-            "Conv-KNRM": lambda: kernel_ranker(self._links, self._embedder(helpers.small), 3, device),
+            "K-NRM": lambda: kernel_ranker(self._runs.links, self._embedder(helpers.small), 0, device),
+            "Conv-KNRM": lambda: kernel_ranker(self._runs.links, self._embedder(helpers.small), 3, device),
             "bi-encoder": self._first_stage,
-            "cross-encoder": lambda: reranker(self._links, self._first_stage(), helpers.cross_encoder, device),
+            "cross-encoder": lambda: reranker(self._runs.links, self._first_stage(), helpers.cross_encoder, device),
             "EDA": lambda: self._augmented("eda", lambda texts: [eda(text, self._synonyms, rng) for text in texts]),
             "paraphrase": lambda: self._augmented(
                 "paraphrase", lambda texts: paraphrases(texts, helpers.paraphraser, device)
             ),
-            "commonsense": lambda: self._second_stage("commonsense", f"--dataset={self.dataset}"),
+            "commonsense": lambda: as_scorer(self._runs.with_commonsense()),
         }
 
     def _scores(self, name: str, make: Callable[[], Scorer]) -> dict[str, torch.Tensor]:
@@ -135,8 +130,8 @@ class LinkComparison:
         return load_file(path)
 
     @cached_property
-    def _links(self) -> list[Link]:
-        return [link for row in read_config(self.dataset, "seed", "train") for link in as_links(row)]
+    def _runs(self) -> LinkerRuns:
+        return LinkerRuns(self.dataset, self.folder, self.training, self.device)
 
     @cached_property
     def _synonyms(self) -> dict[str, list[str]]:
@@ -153,46 +148,20 @@ class LinkComparison:
         return lambda utterances, personas: embed(utterances) @ embed(personas).T
 
     def _first_stage(self) -> Scorer:
-        return self._trained("bi-encoder", f"--dataset={self.dataset}")
+        return as_scorer(self._runs.first_stage())
 
     def _augmented(self, name: str, change: Callable[[list[str]], list[str]]) -> Scorer:
         """Train a second stage on changed sentences. It is tested on the sentences as they are."""
         file = self.folder / f"{name}.jsonl"
         if not file.exists():
-            texts = sorted({str(text) for link in self._links for text in link[:2]})
+            texts = sorted({str(text) for link in self._runs.links for text in link[:2]})
             new = dict(zip(texts, change(texts), strict=True))
             rows = [
                 {"utterance": said, "persona": meant, "expanded_utterance": new[said], "expanded_persona": new[meant]}
-                for said, meant in ((link.utterance, str(link.persona)) for link in self._links)
+                for said, meant in ((link.utterance, str(link.persona)) for link in self._runs.links)
             ]
             write_text(file, "".join(json.dumps(row) + "\n" for row in rows))
-        return self._second_stage(name, f"--links={file}")
-
-    def _second_stage(self, name: str, data: str) -> Scorer:
-        return self._trained(name, data, f"--teacher={self.folder / 'bi-encoder'}")
-
-    def _trained(self, name: str, *options: str) -> Scorer:
-        config = self._config(name, *options)
-        if not (self.folder / name / "README.md").exists():  # a run writes its card last
-            with redirect_stdout(sys.stderr):
-                train_linker(config)
-        model, tokenizer = stored_linker(str(config.output_dir))
-        comet = model.config.comet
-        expand = load_commonsense(comet, self.device, cache=None).expand if comet else None
-        return _scorer(PersonaLinkPipeline(model, tokenizer, expand, device=choose_device(self.device)))
-
-    def _config(self, name: str, *options: str) -> LinkerConfig:
-        shared = [f"--use_cpu={choose_device(self.device).type == 'cpu'}", "--held_out_share=0", "--save_total_limit=1"]
-        return parse_recipe(
-            LinkerConfig, "linker", [*shared, *self.training, f"--output_dir={self.folder / name}", *options]
-        )
-
-
-def _scorer(linker: PersonaLinkPipeline) -> Scorer:
-    def score(utterances: Sequence[str], personas: Sequence[str]) -> torch.Tensor:
-        return linker.scores(utterances, linker.index(personas)).cpu()
-
-    return score
+        return as_scorer(self._runs.second_stage(name, f"--links={file}"))
 
 
 def as_markdown(table: dict[str, Any]) -> str:

@@ -13,7 +13,7 @@ from ..data.utterances import read_utterances
 from ..models.errors import InputError
 from ..models.pipeline_link import PersonaLinkPipeline
 from ..models.profile import as_utterance
-from .intervals import ratio_with_interval
+from .intervals import evenly_spaced, ratio_with_interval
 
 
 class LinkTest(NamedTuple):
@@ -36,8 +36,7 @@ def read_tests(
     rows = [row for row in read_utterances(path) if part is None or row.get("part") == part]
     if not rows:
         raise InputError(f"no row of {path} has the part {part!r}")
-    count = min(limit or len(rows), len(rows))
-    rows = [rows[at * len(rows) // count] for at in range(count)]
+    rows = evenly_spaced(rows, limit)
     tests = {}
     for name, fields, file in (("original", ("personas", "persona"), personas), ("revised", ("revised",), revised)):
         if file:

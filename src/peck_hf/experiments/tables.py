@@ -3,10 +3,15 @@
 import hashlib
 import json
 import re
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from ..models.devices import choose_device
 from ..staging import staged_file
+from ..training.recipes import RecipeConfig, parse_recipe
 from ..training.runs import require_same_run, with_data
 
 
@@ -23,10 +28,26 @@ def row_stem(folder: Path, name: str) -> Path:
     return folder / "-".join(re.findall(r"\w+", name.lower().replace("'", "")))
 
 
-def write_table(folder: Path, table: dict[str, Any], text: str) -> None:
+def row_config[Config: RecipeConfig](
+    config_class: type[Config], model: str, folder: Path, device: str | None, given: Sequence[str], own: Sequence[str]
+) -> Config:
+    """Return the settings of a row's run: the user's options, and then those that define the row."""
+    shared = [f"--use_cpu={choose_device(device).type == 'cpu'}", "--held_out_share=0", "--save_total_limit=1"]
+    return parse_recipe(config_class, model, [*shared, *given, f"--output_dir={folder}", *own])
+
+
+def train_once[Config: RecipeConfig](config: Config, train: Callable[[Config], object]) -> str:
+    """Train unless that is done, and return the model's folder."""
+    if not Path(str(config.output_dir), "README.md").exists():  # a run writes its card last
+        with redirect_stdout(sys.stderr):
+            train(config)
+    return str(config.output_dir)
+
+
+def write_table(folder: Path, table: dict[str, Any], text: str, name: str = "table") -> None:
     """Write a table for programs and for people."""
-    write_text(folder / "table.json", json.dumps(table, indent=2) + "\n")
-    write_text(folder / "table.md", text + "\n")
+    write_text(folder / f"{name}.json", json.dumps(table, indent=2) + "\n")
+    write_text(folder / f"{name}.md", text + "\n")
 
 
 def write_text(path: Path, text: str) -> None:

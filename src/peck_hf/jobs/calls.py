@@ -1,12 +1,14 @@
-"""The forms in which Python callers hand profiles or utterances to a job, and get its results back."""
+"""The forms in which Python callers hand profiles, utterances or dialogues to a job, and get its results back."""
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..data.dialogues import as_dialogue_record
 from ..data.fields import PROFILE_FIELDS, fields_named, profile_field
 from ..data.profiles import as_record
+from ..data.turns import TURN_FIELDS, turn_field
 from ..data.utterances import UTTERANCE_FIELDS, as_utterance_record, utterance_field
 from ..models.errors import InputError, located
 
@@ -36,9 +38,33 @@ class Subject(NamedTuple):
             return False
         return self.is_text or (len(value) > 0 and isinstance(value[0], list | tuple | Mapping))
 
+    def is_batch(self, record: Record) -> bool:
+        """Tell a streamed batch, which is a plain dict, from a record."""
+        return self.is_many(record[self.field(record)])
+
+    def renamed(self) -> tuple[str, ...]:
+        """Return the fields that come back under a name of ours."""
+        return self.names[:1]
+
+
+class _Dialogues(Subject):
+    """A dialogue's own field is a list of texts or messages already, and comes back as it was."""
+
+    def is_batch(self, record: Record) -> bool:
+        cells = record[self.field(record)]
+        if not isinstance(cells, list) or not cells:
+            return False
+        are_columns = all(isinstance(own, list) and len(own) == len(cells) for own in record.values())
+        are_transcripts = all(isinstance(cell, str) and "\n" in cell.strip() for cell in cells)
+        return isinstance(cells[0], list) or (are_columns and are_transcripts)
+
+    def renamed(self) -> tuple[str, ...]:
+        return ()
+
 
 PROFILES = Subject("profile", PROFILE_FIELDS, profile_field, as_record, is_text=False)
 UTTERANCES = Subject("utterance", UTTERANCE_FIELDS, utterance_field, as_utterance_record, is_text=True)
+DIALOGUES = _Dialogues("record", TURN_FIELDS, turn_field, as_dialogue_record, is_text=True)
 
 
 def run_job(
@@ -55,8 +81,7 @@ def run_job(
     """
     inputs = _as_python(inputs, subject)
     kind, is_many = type(inputs).__name__, subject.is_many(inputs)
-    # A streamed batch is a plain dict, known by its column of lists.
-    is_batch = kind == _MAPPED_BATCH or (isinstance(inputs, dict) and subject.is_many(inputs[subject.field(inputs)]))
+    is_batch = kind == _MAPPED_BATCH or (isinstance(inputs, dict) and subject.is_batch(inputs))
     if is_batch:
         count = len(inputs[subject.field(inputs)])
         if odd := [
@@ -68,7 +93,7 @@ def run_job(
         values = list(inputs) if is_many else [inputs]
     values = [dict(value) if isinstance(value, Mapping) else value for value in values]
     results = list(job(each_numbered(values, subject.as_record, subject.kind)))
-    columns = {name: [result[name] for result in results] for name in (subject.names[0], *added)}
+    columns = {name: [result[name] for result in results] for name in (*subject.renamed(), *added)}
     if kind in (_MAPPED_ROW, _MAPPED_BATCH):
         import pyarrow as pa
 

@@ -43,8 +43,7 @@ def check(
 
     def job(records: list[Record]) -> Iterator[Record]:
         records = each_numbered(records, lambda record: with_statement(record, statement))
-        judge = model if isinstance(model, Judge) else _kept_judge(model, device, trust_remote_code, last_change(model))
-        return check_records(records, judge)
+        return check_records(records, kept_judge(model, device, trust_remote_code))
 
     return run_job(profiles, job, _ADDED)
 
@@ -55,6 +54,11 @@ def check_records(records: Sequence[Record], judge: Judge) -> Iterator[Record]:
     for start in range(0, len(records), _RECORDS_PER_CALL):
         some = records[start : start + _RECORDS_PER_CALL]
         yield from (record | result for record, result in zip(some, pipeline(some), strict=True))
+
+
+def kept_judge(model: Judge | Source, device: str | None, trusted: bool) -> Judge:
+    """Return a judge that stays in memory between calls."""
+    return model if isinstance(model, Judge) else _kept_judge(model, device, trusted, last_change(model))
 
 
 @lru_cache(maxsize=2)

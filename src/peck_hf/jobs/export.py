@@ -8,12 +8,12 @@ from typing import Any
 from transformers.dynamic_module_utils import get_relative_import_files
 
 from ..cards import write_card
-from ..models import modeling_link, modeling_peck, pipeline_link, pipeline_peck
+from ..models import modeling_link, modeling_peck, modeling_rank, pipeline_link, pipeline_peck, pipeline_rank
 from ..models.errors import InputError
 from ..models.judge import Judge
 from ..staging import staged_folder
 from ..stored_models import stored_linker
-from .loading import Source, bundled, load_judge, load_pipeline
+from .loading import Source, bundled, load_judge, load_pipeline, load_ranker
 
 _MODEL = "modeling_peck.PeckModel"
 _PROCESSOR = {"AutoProcessor": "processing_peck.PeckProcessor"}
@@ -26,6 +26,8 @@ _AUTO_MAP = {
 _PIPELINES = {pipeline_peck.TASK: {"impl": "pipeline_peck.PersonaExpansionPipeline", "pt": ["AutoModel"]}}
 _LINKER_AUTO_MAP = {"AutoConfig": "modeling_link.PersonaLinkConfig", "AutoModel": "modeling_link.PersonaLinkModel"}
 _LINKER_PIPELINES = {pipeline_link.TASK: {"impl": "pipeline_link.PersonaLinkPipeline", "pt": ["AutoModel"]}}
+_RANKER_AUTO_MAP = {"AutoConfig": "modeling_rank.ReplyRankerConfig", "AutoModel": "modeling_rank.ReplyRankerModel"}
+_RANKER_PIPELINES = {pipeline_rank.TASK: {"impl": "pipeline_rank.ReplyRankingPipeline", "pt": ["AutoModel"]}}
 
 
 def export_expander(folder: str | Path, model: Source = None, judge: Judge | Source = None) -> None:
@@ -62,6 +64,17 @@ def export_linker(folder: str | Path, model: Source = None) -> None:
         if config.shared:
             _write_sentence_modules(staged, config.hidden_size)
         _write_card("linker", staged, [config.base_encoder], not model, shared=config.shared, comet=config.comet)
+
+
+def export_ranker(folder: str | Path, model: Source = None, judge: Judge | Source = None) -> None:
+    """Write a ranker (the bundled one by default) with its code and judge."""
+    with staged_folder(folder, "exported ranker") as staged:
+        pipeline = load_ranker(model, judge, device="cpu")
+        pipeline.save_pretrained(staged)
+        _copy_code(staged, modeling_rank, pipeline_rank)
+        _add_to_json(staged / "config.json", auto_map=_RANKER_AUTO_MAP, custom_pipelines=_RANKER_PIPELINES)
+        config = pipeline.model.config
+        _write_card("ranker", staged, [config.base_encoder], not (model or judge), kind=config.kind)
 
 
 def _write_sentence_modules(folder: Path, width: int) -> None:

@@ -49,7 +49,7 @@ def link(
 
     def job(records: list[Record]) -> Iterator[Record]:
         given = given_personas(personas)
-        return link_records(records, _linker(model, device), given, top_k)
+        return link_records(records, kept_linker(model, device), given, top_k)
 
     return run_job(utterances, job, _ADDED, UTTERANCES)
 
@@ -65,7 +65,7 @@ def index_personas(
     if path is not None and Path(path).suffix.lower() != INDEX_SUFFIX:
         raise InputError(f"saved personas are known by their ending: {path} must end with {INDEX_SUFFIX}")
     given = given_personas(personas)
-    index = _linker(model, device).index(given)
+    index = kept_linker(model, device).index(given)
     if path is not None:
         with staged_file(path) as staged:
             index.save(staged)
@@ -102,7 +102,8 @@ def _kept_file(path: Path, changed: int, size: int) -> list[str] | PersonaIndex:
     return _read(path)
 
 
-def _linker(model: PersonaLinkPipeline | Source, device: str | None) -> PersonaLinkPipeline:
+def kept_linker(model: PersonaLinkPipeline | Source, device: str | None) -> PersonaLinkPipeline:
+    """Return a linker that stays in memory between calls."""
     return model if isinstance(model, PersonaLinkPipeline) else _kept_linker(model, device, last_change(model))
 
 

@@ -17,9 +17,10 @@ from ..models.modeling_comet import CometConfig, CometModel, CometProcessor
 from ..models.modeling_peck import PeckConfig, PeckModel
 from ..models.pipeline_link import PersonaLinkPipeline
 from ..models.pipeline_peck import PersonaExpansionPipeline
+from ..models.pipeline_rank import ReplyRankingPipeline
 from ..models.processing_peck import PeckProcessor
 from ..models.weights import SAFE_WEIGHTS
-from ..stored_models import merged, read_json, read_own_config, stored_linker
+from ..stored_models import merged, read_json, read_own_config, stored_linker, stored_ranker
 
 Source = str | Path | None
 
@@ -110,15 +111,11 @@ def load_pipeline(
     with loading(name):
         exported = read_json(name, "embedder/config.json")
         embedder = Embedder.from_pretrained(name, subfolder="embedder") if exported else Embedder.from_pretrained()
-        if guard and judge is None and exported:
-            judge = Judge.from_pretrained(name, subfolder="judge")
-    if guard and not isinstance(judge, Judge):
-        judge = load_judge(judge, device, trust_remote_code=trust_remote_code)
     return PersonaExpansionPipeline(
         expander,
         processor=processor,
         embedder=embedder,
-        judge=judge if guard else None,
+        judge=_guarding_judge(name, judge, device, trust_remote_code) if guard else None,
         guard=guard,
         device=expander.device,
     )
@@ -133,6 +130,29 @@ def load_linker(name: Source = None, device: str | None = None) -> PersonaLinkPi
     model, tokenizer = stored_linker(str(name or bundled("linker")))
     expand = load_commonsense(model.config.comet, device).expand if model.config.comet else None
     return PersonaLinkPipeline(model, tokenizer, expand, device=target)
+
+
+def load_ranker(
+    model: Source = None,
+    judge: Judge | Source = None,
+    guard: bool = True,
+    device: str | None = None,
+    trust_remote_code: bool = False,
+) -> ReplyRankingPipeline:
+    """Load the bundled ranker, or another, full or LoRA, by folder or Hub id. The arguments are `load_pipeline`'s."""
+    target, name = choose_device(device), str(model or bundled("ranker"))
+    ranker, tokenizer = stored_ranker(name)
+    guarding = _guarding_judge(name, judge, device, trust_remote_code) if guard else None
+    return ReplyRankingPipeline(ranker, tokenizer, guarding, guard=guard, device=target)
+
+
+def _guarding_judge(name: str, judge: Judge | Source, device: str | None, trust_remote_code: bool) -> Judge:
+    """Return the judge that is asked for, or else the one that a model was exported with, or else the bundled one."""
+    with loading(name):
+        if judge is None and read_json(name, "judge/config.json"):
+            judge = Judge.from_pretrained(name, subfolder="judge")
+            judge.model.to(choose_device(device))
+    return judge if isinstance(judge, Judge) else load_judge(judge, device, trust_remote_code=trust_remote_code)
 
 
 def load_commonsense(

@@ -81,3 +81,9 @@ def one_for_each(name: str, values: Sequence[Any], predictions: Sequence[str]) -
     if isinstance(values, str) or len(values) != len(predictions):
         raise InputError(f"{name} needs an item for each of the {len(predictions)} predictions")
     return values
+
+
+def contradicts(judge: Any, predictions: Sequence[str], references: Sequence[Sequence[str]]) -> list[bool]:
+    """Tell for each text whether it contradicts a sentence of its profile."""
+    found = verdicts(judge, predictions, references)
+    return [any(verdict.contradiction >= judge.threshold for _, verdict in own) for own in found]

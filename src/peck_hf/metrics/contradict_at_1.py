@@ -24,10 +24,7 @@ class ContradictAt1(base.JudgedMetric):
         if contradicting is None:
             scorer = self.judge(judge, device)
             name = scorer.name
-            flags = [
-                any(verdict.contradiction >= scorer.threshold for _, verdict in own)
-                for own in base.verdicts(scorer, predictions, references)
-            ]
+            flags = base.contradicts(scorer, predictions, references)
         else:
             if any(isinstance(own, str) for own in base.one_for_each("contradicting", contradicting, predictions)):
                 raise InputError("contradicting needs a list of replies for each prediction")

@@ -16,6 +16,8 @@ from .weights import SAFE_WEIGHTS
 Pair = tuple[str, str]
 
 DEFAULT_THRESHOLD = 0.5
+#: A reply or a link is judged against this many sentences, all or the nearest: false alarms add up.
+MOST_PREMISES = 12
 _MAX_REMEMBERED = 500_000
 
 
@@ -103,3 +105,8 @@ class Judge:
             probability = math.sqrt(forward[at] * backward.contradiction)
             found[at] = probability if probability >= self.threshold else None
         return found
+
+    def worst_contradictions(self, groups: Sequence[Sequence[Pair]]) -> list[float]:
+        """Return each group's highest probability of contradiction, in the one direction given."""
+        verdicts = iter(self([pair for group in groups for pair in group]))
+        return [max((next(verdicts).contradiction for _ in group), default=0.0) for group in groups]

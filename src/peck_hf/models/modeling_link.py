@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import torch
-from transformers import AddedToken, AutoConfig, AutoModel, AutoTokenizer, PreTrainedConfig, PreTrainedModel
+from transformers import AddedToken, AutoConfig, PreTrainedConfig, PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutputWithPooling
 
-from .batching import by_length, token_budget
 from .embedder import mean_pooled
+from .encoders import encoder_config, own_attention, pretrained_encoder, states_by_length, without_pooler
 from .errors import InputError
 from .sentences import MARKERS
-from .weights import SAFE_WEIGHTS
 
 
 class PersonaLinkConfig(PreTrainedConfig):
@@ -39,8 +38,7 @@ class PersonaLinkConfig(PreTrainedConfig):
     format_version: int = 1
 
     def __post_init__(self, **kwargs: Any) -> None:
-        if not isinstance(self.encoder, PreTrainedConfig):
-            self.encoder = AutoConfig.for_model(**(self.encoder or {"model_type": "bert"}))
+        self.encoder = encoder_config(self.encoder)
         self.hidden_size = self.encoder.hidden_size  # where sentence-transformers looks for it
         self.pad_token_id = self.encoder.pad_token_id
         super().__post_init__(**kwargs)
@@ -63,23 +61,18 @@ class PersonaLinkModel(PreTrainedModel):
 
     def __init__(self, config: PersonaLinkConfig, encoder: Any = None) -> None:
         super().__init__(config)
-        self.encoder: Any = encoder or AutoModel.from_config(config.encoder, trust_remote_code=False)
-        # Nothing reads the pooler, and unused weights break distributed training.
-        if hasattr(self.encoder, "pooler"):
-            self.encoder.pooler = None
+        self.encoder = without_pooler(config.encoder, encoder)
         self.persona_encoder = None if config.shared else copy.deepcopy(self.encoder)
         self.post_init()
 
     @classmethod
     def from_base(cls, encoder: str, shared: bool = True, comet: str | None = None) -> tuple["PersonaLinkModel", Any]:
         """Turn a pretrained encoder into a linker, and return it with its tokenizer."""
-        tokenizer = AutoTokenizer.from_pretrained(encoder, trust_remote_code=False)
-        tower = AutoModel.from_pretrained(encoder, trust_remote_code=False, **SAFE_WEIGHTS)
+        tower, tokenizer = pretrained_encoder(encoder)
         if comet:
             _add_markers(tower, tokenizer)
-        # Left out, the tower's own would be reset to none, which ignores the padding mask.
-        attention: Any = {"attn_implementation": {"encoder": tower.config._attn_implementation}}
-        config = PersonaLinkConfig(encoder=tower.config, shared=shared, comet=comet, base_encoder=encoder, **attention)
+        settings: Any = {"shared": shared, "comet": comet, "base_encoder": encoder} | own_attention(tower)
+        config = PersonaLinkConfig(encoder=tower.config, **settings)
         return cls(config, tower).eval(), tokenizer
 
     def get_input_embeddings(self) -> Any:
@@ -111,16 +104,8 @@ class PersonaLinkModel(PreTrainedModel):
         return PersonaLinkOutput(last_hidden_state=states, pooler_output=vectors, logits=logits)
 
     def _read(self, side: str, ids: torch.Tensor, mask: torch.Tensor | None) -> tuple[Any, Any]:
-        """Run rows of similar length together: a batch must be random for its negatives, so half of it is padding."""
         mask = torch.ones_like(ids) if mask is None else mask
-        ends = (mask * torch.arange(1, ids.shape[1] + 1, device=ids.device)).amax(1).tolist()
-        order, parts = [], []
-        for rows in by_length(ends, token_budget(ids.device) // 2):
-            end = ends[rows[-1]]
-            states = self.tower(side)(input_ids=ids[rows, :end], attention_mask=mask[rows, :end]).last_hidden_state
-            parts.append(torch.nn.functional.pad(states, (0, 0, 0, ids.shape[1] - end)))
-            order += rows
-        states = torch.cat(parts)[torch.tensor(order).argsort()]
+        states = states_by_length(self.tower(side), ids, mask)
         return states, mean_pooled(states, mask)
 
 

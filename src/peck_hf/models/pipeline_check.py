@@ -4,27 +4,20 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations, islice
 from typing import Any
 
-from transformers import Pipeline
-
 from .errors import InputError, refuse_options
 from .judge import Judge
+from .pipeline_base import BatchPipeline
 from .profile import as_profile, as_statement
 from .sentences import normalize
 
 _PAIRS_PER_CALL = 16384
 
 
-class PersonaCheckPipeline(Pipeline):
+class PersonaCheckPipeline(BatchPipeline):
     """Checks a record `{"persona": ..., "statement": ...}`, or a list of them. The statement is optional.
 
     A result says whether the record is `consistent`, and lists its `conflicts`, the surest first.
     """
-
-    _load_processor: Any = False
-    _load_tokenizer: Any = True
-    _load_image_processor: Any = False
-    _load_video_processor: Any = False
-    _load_feature_extractor: Any = False
 
     def __init__(self, model: Any, tokenizer: Any, judge: Judge | None = None, **kwargs: Any) -> None:
         super().__init__(model, tokenizer, **kwargs)
@@ -36,10 +29,7 @@ class PersonaCheckPipeline(Pipeline):
 
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:  # type: ignore[override]
         """Return one result for a record, and a list of them for a list."""
-        self._sanitize_parameters(**kwargs)
-        is_one = isinstance(inputs, Mapping)
-        results = self.run_single([inputs] if is_one else inputs, {}, {}, {})
-        return results[0] if is_one else results
+        return self._run(inputs, not isinstance(inputs, Mapping), kwargs)
 
     def preprocess(self, input_: Sequence[Any], **options: Any) -> dict[str, Any]:
         """Check all records before any work is done."""

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from transformers import Pipeline
 
 from .embedder import Embedder
 from .errors import InputError, refuse_options
 from .persona_index import PersonaIndex
+from .pipeline_base import BatchPipeline
 from .profile import as_personas, as_utterance, utterance_parts
 
 TASK = "persona-link"
@@ -18,7 +18,7 @@ _MAX_SCORES_AT_ONCE = 2**24
 _PROBES = 8
 
 
-class PersonaLinkPipeline(Pipeline):
+class PersonaLinkPipeline(BatchPipeline):
     """Links an utterance, or a list of them, to `personas`: a list of sentences or a `PersonaIndex`.
 
     A result lists the `top_k` best `links`. Each has its `persona`, its cosine as `score`, and whether it is a `match`.
@@ -26,14 +26,6 @@ class PersonaLinkPipeline(Pipeline):
     Args:
         expand: For a model that reads commonsense attributes, what returns texts with theirs.
     """
-
-    _load_processor: Any = False
-    _load_tokenizer: Any = True
-    _load_image_processor: Any = False
-    _load_video_processor: Any = False
-    _load_feature_extractor: Any = False
-
-    model: Any
 
     def __init__(
         self, model: Any, tokenizer: Any, expand: Callable[[Sequence[str]], list[str]] | None = None, **kwargs: Any
@@ -73,10 +65,7 @@ class PersonaLinkPipeline(Pipeline):
 
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:  # type: ignore[override]
         """Return one result for an utterance, and a list of them for a list."""
-        is_many = isinstance(inputs, list | tuple)
-        options = self._forward_params | self._sanitize_parameters(**kwargs)[1]
-        results = self.run_single(inputs if is_many else [inputs], {}, options, {})
-        return results if is_many else results[0]
+        return self._run(inputs, isinstance(inputs, list | tuple), kwargs)
 
     def preprocess(self, input_: Sequence[Any], **options: Any) -> dict[str, Any]:
         """Check all utterances before any work is done."""
@@ -105,10 +94,6 @@ class PersonaLinkPipeline(Pipeline):
         """Return each utterance's score for each persona. A long one gets that of its nearest sentence."""
         parts = [utterance_parts(utterance) for utterance in utterances]
         return nearest_part_scores(parts, index.vectors.to(self.device), self.embed)
-
-    def postprocess(self, model_outputs: Any, **options: Any) -> list[dict[str, Any]]:
-        """Return a result for each utterance."""
-        return model_outputs["results"]
 
 
 def nearest_part_scores(parts: list[list[str]], personas: torch.Tensor, embed: Callable[..., Any]) -> torch.Tensor:

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from transformers import Pipeline
-
 from .batching import by_length, token_budget
 from .beam_search import beam_search
 from .embedder import Embedder
-from .errors import InputError, loading, refuse_options
+from .errors import InputError, refuse_options
 from .judge import Judge
+from .pipeline_base import BatchPipeline
 from .profile import as_profile
 from .selection import Candidate, Selection
 from .sentences import RELATIONS
@@ -24,7 +23,7 @@ _BEAM_FACTORS = (2.4, 6.4)
 _DIVERSITY = 1.0
 
 
-class PersonaExpansionPipeline(Pipeline):
+class PersonaExpansionPipeline(BatchPipeline):
     """Expands a profile (a list of sentences or a text) or a list of profiles.
 
     A result has the profile under `persona`, its `expansions`, and the candidates that the guard `rejected`.
@@ -38,9 +37,6 @@ class PersonaExpansionPipeline(Pipeline):
 
     _load_processor: Any = True
     _load_tokenizer: Any = False
-    _load_image_processor: Any = False
-    _load_video_processor: Any = False
-    _load_feature_extractor: Any = False
 
     processor: Any
 
@@ -50,19 +46,6 @@ class PersonaExpansionPipeline(Pipeline):
         self.judge = judge
         for helper in filter(None, (self.embedder, judge)):
             helper.model.to(self.device)
-
-    def _load_helper(self, kind: Any, folder: str) -> Any:
-        """Load a model that was saved with the expander."""
-        if not (name := str(self.model.name_or_path)):
-            raise InputError(f"this pipeline was loaded without its {folder}: load it with one")
-        with loading(f"{name}/{folder}"):
-            return kind.from_pretrained(name, subfolder=folder)
-
-    def _guard(self) -> Judge:
-        if self.judge is None:
-            self.judge = self._load_helper(Judge, "judge")
-            self.judge.model.to(self.device)
-        return self.judge
 
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
         """Write the expander with its processor, embedder and judge."""
@@ -81,9 +64,7 @@ class PersonaExpansionPipeline(Pipeline):
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:  # type: ignore[override]
         """Return one result for a profile, and a list of them for a list of profiles."""
         is_many = isinstance(inputs, list | tuple) and bool(inputs) and isinstance(inputs[0], list | tuple)
-        options = self._forward_params | self._sanitize_parameters(**kwargs)[1]
-        results = self.run_single(inputs if is_many else [inputs], {}, options, {})
-        return results if is_many else results[0]
+        return self._run(inputs, is_many, kwargs)
 
     def preprocess(self, input_: Sequence[Any], **options: Any) -> dict[str, Any]:
         """Check all profiles before any work is done."""
@@ -104,10 +85,6 @@ class PersonaExpansionPipeline(Pipeline):
                 results += [selection.result() for selection in group]
                 group, sentences = [], 0
         return {"results": results}
-
-    def postprocess(self, model_outputs: Any, **options: Any) -> list[dict[str, Any]]:
-        """Return a result for each profile."""
-        return model_outputs["results"]
 
     def _expand(self, selections: list[Selection], judge: Judge | None, per_relation: int) -> None:
         for factor in _BEAM_FACTORS:

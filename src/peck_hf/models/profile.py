@@ -4,15 +4,18 @@ import math
 import re
 import textwrap
 import unicodedata
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from .errors import InputError
+from .errors import InputError, located
 
 MAX_SENTENCES = 500
 MAX_SENTENCE_CHARACTERS = 500
 MAX_PERSONAS = 1_000_000
 MAX_UTTERANCE_CHARACTERS = 20_000
+MAX_CANDIDATES = 200_000
+MAX_TURNS = 2_000
 
 _MAX_WORDS_READ_WHOLE = 32
 
@@ -96,6 +99,24 @@ def as_utterance(value: Any) -> str:
         raise InputError(f"{_shown(value)} has {len(value)} characters; the limit is {MAX_UTTERANCE_CHARACTERS}")
     _check_script(value, spared=1)  # an emoticon may borrow a letter
     return value
+
+
+def as_candidates(value: Any) -> list[str]:
+    """Return a list of replies, each with an utterance's limits."""
+    if not isinstance(value, list | tuple) or not value:
+        raise InputError("'candidates' must be a list of one or more replies")
+    if len(value) > MAX_CANDIDATES:
+        raise InputError(f"there are {len(value)} candidates; the limit is {MAX_CANDIDATES}")
+    with located("candidates"):
+        return [as_utterance(each) for each in value]
+
+
+def check_turns(texts: Sequence[Any]) -> None:
+    """Refuse a dialogue that is past the limits."""
+    if len(texts) > MAX_TURNS:
+        raise InputError(f"the dialogue has {len(texts)} turns; the limit is {MAX_TURNS}")
+    for text in texts:
+        as_utterance(text)
 
 
 def utterance_parts(utterance: str) -> list[str]:

@@ -11,7 +11,7 @@ import torch
 from ..data.links import Link, WrittenFact
 from ..models.batching import pad
 from ..models.embedder import Embedder
-from ..models.errors import InputError
+from ..models.reading import tokenized
 from ..models.sentences import normalize
 
 #: The label of small talk, which has no persona.
@@ -121,8 +121,4 @@ class LinkCollator:
 
     def token_ids(self, texts: list[str]) -> list[list[int]]:
         """Tokenize texts. One that is too long is refused, never cut."""
-        rows = self.tokenizer(texts, split_special_tokens=True, verbose=False)["input_ids"]
-        for text, ids in zip(texts, rows, strict=True):
-            if len(ids) > (limit := self.tokenizer.model_max_length):
-                raise InputError(f"{text[:40]!r}... has {len(ids)} tokens, and the model reads {limit}")
-        return rows
+        return tokenized(None, self.tokenizer, texts)["input_ids"]

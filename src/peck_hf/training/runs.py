@@ -93,10 +93,14 @@ def train_and_save(trainer: Any, data: object, card: str, **card_values: Any) ->
     return metrics
 
 
+def digest(data: object) -> str:
+    """Return a hash of plain data."""
+    return hashlib.sha256(ascii(data).encode()).hexdigest()
+
+
 def with_data(settings: dict[str, Any], data: object) -> dict[str, Any]:
     """Return settings as JSON holds them, with a hash of the training data."""
-    digest = hashlib.sha256(ascii(data).encode()).hexdigest()
-    return json.loads(json.dumps(settings, default=str)) | {"training data": digest}
+    return json.loads(json.dumps(settings, default=str)) | {"training data": digest(data)}
 
 
 def require_same_run(

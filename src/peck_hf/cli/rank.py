@@ -1,0 +1,51 @@
+"""`peck rank`."""
+
+import argparse
+from collections.abc import Iterator
+from typing import Any
+
+from . import common
+
+
+def add_parser(commands: Any) -> None:
+    """Add the command."""
+    summary = "order candidate replies by how well they fit a persona and the talk so far"
+    parser = commands.add_parser("rank", help=summary, description=summary)
+    data = "records with 'persona', 'history' and 'candidates', or dialogues with candidates; - is standard input"
+    parser.add_argument("--input", required=True, metavar="FILE", help=data)
+    parser.add_argument("--no-guard", action="store_true", help="let a reply that contradicts the persona come first")
+    common.add_output_option(parser)
+    common.add_model_option(parser, "a ranker")
+    common.add_judge_option(parser)
+    common.add_runtime_options(parser)
+    parser.set_defaults(run=_run)
+
+
+def _run(args: argparse.Namespace) -> None:
+    from ..data.dialogues import read_dialogue_records
+    from ..data.replies import record_choices
+
+    records = read_dialogue_records(args.input, record_choices)
+    common.emit(_ranked(records, args), args.output, args.json, _for_people)
+
+
+def _ranked(records: list[dict[str, Any]], args: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    from ..jobs.loading import load_ranker
+    from ..jobs.rank import rank_records
+
+    common.hide_loading_bars()
+    ranker = load_ranker(args.model, args.judge, not args.no_guard, args.device, args.trust_remote_code)
+    results = rank_records(records, ranker, not args.no_guard)
+    yield from common.with_progress(results, "Ranking", len(records), "record", least=100)
+
+
+def _for_people(record: dict[str, Any]) -> str:
+    from ..data.dialogues import offers_next_reply
+    from ..data.replies import record_choices
+
+    results = [[record[name]] if offers_next_reply(record) else record[name] for name in ("ranking", "scores")]
+    lines = []
+    for choice, ranking, scores in zip(record_choices(record), *results, strict=True):
+        lines.append(choice.history[-1].text if choice.history else "(the first turn)")
+        lines += [f"  {scores[at]:6.2f}  {choice.candidates[at].strip()}" for at in ranking]
+    return "\n".join(lines)

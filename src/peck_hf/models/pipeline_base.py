@@ -1,0 +1,51 @@
+"""What our pipelines share."""
+
+from typing import Any
+
+import torch
+from transformers import Pipeline
+
+from .errors import InputError, loading
+from .judge import Judge
+
+
+class BatchPipeline(Pipeline):
+    """A pipeline of text that does its own batching: `_forward` gets all inputs, and returns their `results`."""
+
+    _load_processor: Any = False
+    _load_tokenizer: Any = True
+    _load_image_processor: Any = False
+    _load_video_processor: Any = False
+    _load_feature_extractor: Any = False
+
+    model: Any
+    tokenizer: Any
+    judge: Any = None
+
+    def _run(self, inputs: Any, is_many: bool, kwargs: dict[str, Any]) -> Any:
+        """Return one result for one input, and a list of them for a list."""
+        options = self._forward_params | self._sanitize_parameters(**kwargs)[1]
+        results = self.run_single(inputs if is_many else [inputs], {}, options, {})
+        return results if is_many else results[0]
+
+    def forward(self, model_inputs: Any, **options: Any) -> Any:
+        """Skip transformers' search for tensors to move: there are none, and it turns named tuples into plain ones."""
+        with self.device_placement(), torch.no_grad():
+            return self._forward(model_inputs, **options)
+
+    def postprocess(self, model_outputs: Any, **options: Any) -> list[dict[str, Any]]:
+        """Return a result for each input."""
+        return model_outputs["results"]
+
+    def _load_helper(self, kind: Any, folder: str) -> Any:
+        """Load a model that was saved with this one."""
+        if not (name := str(self.model.name_or_path)):
+            raise InputError(f"this pipeline was loaded without its {folder}: load it with one")
+        with loading(f"{name}/{folder}"):
+            return kind.from_pretrained(name, subfolder=folder)
+
+    def _guard(self) -> Judge:
+        if self.judge is None:
+            self.judge = self._load_helper(Judge, "judge")
+            self.judge.model.to(self.device)
+        return self.judge

@@ -1,0 +1,186 @@
+"""The `reply-ranking` pipeline: order candidate replies, and lower those that contradict the persona."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from .batching import by_length
+from .choices import Choice, Line, context_texts, layout
+from .embedder import Embedder
+from .errors import InputError, refuse_options
+from .judge import MOST_PREMISES, Judge
+from .pipeline_base import BatchPipeline
+from .profile import as_candidates, as_profile, check_turns, utterance_parts
+from .reading import tokenized_batches
+
+TASK = "reply-ranking"
+
+#: The score of each distinct candidate of a choice.
+Scores = dict[str, float]
+
+# The judge doubts three in ten true replies somewhat. To this power, only a near certainty costs much.
+_SURENESS = 16
+# Choices share the encoder's work until their distinct texts are this long: about 300 MB of token keys.
+_CHARACTERS_KEPT = 2_000_000
+_CHARACTER_PAIRS_AT_ONCE = 2**26
+
+
+class ReplyRankingPipeline(BatchPipeline):
+    """Ranks a record `{"persona": ..., "history": ..., "candidates": ...}`, or a list of them.
+
+    The speakers of `history` alternate, and the partner spoke last. A result has the candidates' indices as `ranking`,
+    best first, and their `scores` in the order given.
+
+    Args:
+        judge: By default, the one in the model's `judge` folder.
+        guard: Whether the judge lowers replies that contradict the persona. Also an argument of the call.
+    """
+
+    def __init__(self, model: Any, tokenizer: Any, judge: Judge | None = None, **kwargs: Any) -> None:
+        super().__init__(model, tokenizer, **kwargs)
+        self.judge = judge
+
+    def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
+        """Write the ranker with its tokenizer and judge."""
+        self._guard().save_pretrained(Path(save_directory, "judge"))
+        self.model.save_pretrained(save_directory, **kwargs)
+        self.tokenizer.save_pretrained(save_directory)
+
+    def _sanitize_parameters(self, guard: bool | None = None, **unknown: Any) -> Any:
+        refuse_options(unknown)
+        return {}, {} if guard is None else {"guard": guard}, {}
+
+    def __call__(self, inputs: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+        """Return one result for a record, and a list of them for a list."""
+        return self._run(inputs, isinstance(inputs, list), kwargs)
+
+    def preprocess(self, input_: Sequence[Any], **options: Any) -> dict[str, Any]:
+        """Check all records before any work is done."""
+        return {"choices": [each if isinstance(each, Choice) else _as_choice(each) for each in input_]}
+
+    def _forward(self, input_tensors: Any, **options: Any) -> Any:
+        choices = input_tensors["choices"]
+        scores = self.scores(choices)
+        if options.get("guard", True):
+            scores = self.guarded(choices, scores)
+        return {
+            "results": [
+                {
+                    "ranking": ranking(choice.candidates, own),
+                    "scores": [round(own[each], 3) for each in choice.candidates],
+                }
+                for choice, own in zip(choices, scores, strict=True)
+            ]
+        }
+
+    @torch.inference_mode()
+    def scores(self, choices: Sequence[Choice]) -> list[Scores]:
+        """Return the model's own scores. Texts are read in sorted order, so that the candidates' cannot matter."""
+        if self.model.config.kind == "cross":
+            return [self._cross_scores(choice) for choice in choices]
+        found = []
+        for some, texts in self._sharing_texts(choices):
+            vectors, tokens = self._read(texts)
+            rows = {text: row for row, text in enumerate(texts)}
+            found += [self._bi_scores(choice, context, rows, vectors, tokens) for choice, context in some]
+        return found
+
+    def guarded(self, choices: Sequence[Choice], scores: Sequence[Scores]) -> list[Scores]:
+        """Return scores less the penalty for contradicting the persona.
+
+        A penalty only lowers a score, so candidates are judged from the top until the best one is a judged one.
+        """
+        judge, penalty = self._guard(), self.model.config.contradiction_penalty
+        premises = self._premise_finder()
+        lowered = [dict(own) for own in scores]
+        waiting = [sorted(own, key=lambda text: (own[text], text)) for own in scores]
+        best = [-torch.inf] * len(choices)
+        unsettled = [at for at, choice in enumerate(choices) if choice.persona]
+        while unsettled:
+            replies = {at: waiting[at].pop() for at in unsettled}
+            pairs = [
+                [
+                    (sentence, part)
+                    for part in utterance_parts(reply)
+                    for sentence in premises(choices[at].persona, part)
+                ]
+                for at, reply in replies.items()
+            ]
+            for (at, reply), doubt in zip(replies.items(), judge.worst_contradictions(pairs), strict=True):
+                lowered[at][reply] -= penalty * doubt**_SURENESS
+                best[at] = max(best[at], lowered[at][reply])
+            unsettled = [at for at in unsettled if waiting[at] and lowered[at][waiting[at][-1]] >= best[at]]
+        return lowered
+
+    def _premise_finder(self) -> Callable[[Sequence[str], str], Sequence[str]]:
+        """Return what picks the sentences of a persona to judge a reply against."""
+        embed = Embedder(self.model.encoder, self.tokenizer)
+        embed_persona = lru_cache(256)(embed)
+
+        def premises(persona: Sequence[str], reply: str) -> Sequence[str]:
+            if len(persona) <= MOST_PREMISES:
+                return persona
+            cosines = embed_persona(tuple(persona)) @ embed([reply])[0]
+            return [persona[at] for at in cosines.topk(MOST_PREMISES).indices.tolist()]
+
+        return premises
+
+    def _sharing_texts(self, choices: Sequence[Choice]) -> Iterator[tuple[list[Any], list[str]]]:
+        """Yield runs of choices, each with its context, and the distinct texts of the run."""
+        some, texts, size = [], set[str](), 0
+        for at, choice in enumerate(choices, start=1):
+            context = context_texts(choice, self.model.config)
+            new = {text for group in (*context, choice.candidates) for text in group} - texts
+            some.append((choice, context))
+            texts |= new
+            size += sum(map(len, new))
+            if size >= _CHARACTERS_KEPT or at == len(choices):
+                yield some, sorted(texts)
+                some, texts, size = [], set(), 0
+
+    def _read(self, *texts: Sequence[str]) -> tuple[torch.Tensor, dict[int, torch.Tensor]]:
+        vectors = torch.empty(len(texts[0]), self.model.config.encoder.hidden_size, device=self.device)
+        tokens: dict[int, torch.Tensor] = {}
+        for rows, inputs in tokenized_batches(self.model.encoder, self.tokenizer, *texts):
+            vectors[rows], keys = self.model.read(**inputs)
+            tokens.update(zip(rows, keys, strict=False))
+        return vectors, tokens
+
+    def _bi_scores(self, choice: Choice, context: Any, rows: dict[str, int], vectors: Any, tokens: Any) -> Scores:
+        replies, found = sorted(set(choice.candidates)), Scores()
+        context_size = 1 + sum(len(text) for group in context for text in group)
+        for some in by_length([len(reply) for reply in replies], _CHARACTER_PAIRS_AT_ONCE // context_size):
+            chosen = [replies[at] for at in some]
+            texts, places = layout([choice], [context], chosen)
+            own = [rows[text] for text in texts]
+            places = {name: tensor.to(self.device) for name, tensor in places.items()}
+            scores = self.model.score(vectors[own], [tokens.get(row) for row in own], **places)
+            found.update(zip(chosen, scores[0].tolist(), strict=True))
+        return found
+
+    def _cross_scores(self, choice: Choice) -> Scores:
+        replies = sorted(set(choice.candidates))
+        vectors, _ = self._read(context_texts(choice, self.model.config)[0] * len(replies), replies)
+        scores = self.model.score(vectors, (), torch.arange(len(replies)), None, None)
+        return dict(zip(replies, scores.tolist(), strict=True))
+
+
+def ranking(candidates: Sequence[str], scores: Scores) -> list[int]:
+    """Return the candidates' indices, best first. A tie goes by their text, and never by their place."""
+    return sorted(range(len(candidates)), key=lambda at: (-scores[candidates[at]], candidates[at]))
+
+
+def _as_choice(record: Any) -> Choice:
+    if (
+        not isinstance(record, Mapping)
+        or "persona" not in record
+        or not isinstance(history := record.get("history"), list | tuple)
+    ):
+        raise InputError("give a record with 'persona', a list as 'history', and 'candidates', or a list of records")
+    check_turns(history)
+    lines = [Line((len(history) - at) % 2 == 0, text) for at, text in enumerate(history)]
+    persona = as_profile(record["persona"]) if record["persona"] else []
+    return Choice(persona, lines, as_candidates(record.get("candidates")))

@@ -1,0 +1,20 @@
+# A small cross-encoder. Add --dialogues.
+output_dir: runs/ranker-cross
+base_model: sentence-transformers/all-MiniLM-L6-v2
+kind: cross
+history_turns: 3
+turns_per_example: 1
+negatives: 3
+lora_rank: 32
+dropout: 0.0
+attention: eager
+learning_rate: 1.0e-3
+warmup_steps: 8
+num_train_epochs: 1
+per_device_train_batch_size: 8
+per_device_eval_batch_size: 8
+use_cpu: true
+logging_steps: 20
+eval_strategy: "no"
+save_steps: 50
+save_total_limit: 2
