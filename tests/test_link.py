@@ -43,6 +43,12 @@ def test_a_question_a_fact_that_is_not_listed_and_a_line_without_words_match_not
     assert [match for _, match in firsts(results)] == [False] * 4
 
 
+def test_a_denial_is_no_match_even_in_a_long_message():
+    said = ["I do not play the violin", "Thanks so much for asking. " * 20 + "I am not a nurse."]
+    for guard in (True, False):
+        assert firsts(peck_hf.link(said, PERSONAS, guard=guard)) == [(PERSONAS[3], not guard), (PERSONAS[0], not guard)]
+
+
 def test_a_fact_at_the_end_of_a_long_message_is_found():
     message = "Thanks so much for asking, that is kind of you. " * 200 + "I play the violin in an orchestra."
     assert firsts([peck_hf.link(message, PERSONAS)]) == [(PERSONAS[3], True)]

@@ -100,7 +100,7 @@ def test_the_bundled_linker_is_measured(files, tmp_path, capsys):
     assert main(["evaluate", "links", *arguments, f"--small-talk={tmp_path}/talk.txt", "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     assert (report["original_r_at_1"]["value"], report["original_small_talk_matched"]) == (1, 0.5)
-    assert (report["affirmations_matched"], report["denials_matched"]) == (1, 0)
+    assert (report["affirmations_matched"], report["denials_matched"], report["denials_matched_unguarded"]) == (1, 0, 1)
 
 
 def test_the_table_has_every_row_and_keeps_finished_ones(bases, files, wordnet, tmp_path, capsys, monkeypatch):

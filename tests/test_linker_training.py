@@ -19,7 +19,7 @@ from peck_hf.models.embedder import Embedder
 from peck_hf.models.sentences import MARKERS
 from peck_hf.training.link_examples import LinkCollator, reworded_links, true_personas, written_links
 from peck_hf.training.linker_trainer import LinkerConfig, LinkerTrainer
-from peck_hf.training.losses import denial_loss, link_loss, soft_link_loss
+from peck_hf.training.losses import link_loss, soft_link_loss
 
 PAIRS = {"walk my puppy": "I love dogs.", "flour": "I bake bread.", "a brush": "I paint.", "win": "I run daily."}
 
@@ -79,19 +79,6 @@ def test_another_true_persona_is_no_negative(bases):
     assert torch.equal(logits.grad == 0, inputs["also_true"])
 
 
-def test_a_denied_persona_joins_the_batch_and_is_pushed_below_no_persona(bases, tmp_path):
-    line = {"persona": "I love dogs.", "utterances": ["puppy"], "opposite": "I hate dogs.", "denials": ["avoid dogs"]}
-    write_lines(tmp_path / "a.jsonl", [line])
-    made = written_links(read_written_facts(tmp_path), 1, random.Random(0))
-    assert made[1] == Link("avoid dogs", "I hate dogs.", denied="I love dogs.")
-    inputs = LinkCollator(PersonaLinkModel.from_base(bases["bert"])[1], {})([made[0], Link("flour", "I bake.")])
-    assert inputs["denied"].nonzero().tolist() == [[0, 2]] and len(inputs["persona_input_ids"]) == 3
-    assert denial_loss(torch.full((2, 3), 5.0), inputs["denied"], 5.0).tolist() == pytest.approx([math.log(2), 0])
-    write_lines(tmp_path / "a.jsonl", [line | {"opposite": None}])
-    with pytest.raises(peck_hf.InputError, match="line 1: 'denials' need"):
-        read_written_facts(tmp_path)
-
-
 def test_the_soft_loss_is_least_where_the_stages_agree():
     teacher = torch.tensor([[2.0, 0.0, -1.0]])
     logits = (teacher + 5).requires_grad_()
@@ -111,12 +98,14 @@ def test_written_links_never_pair_a_sentence_with_itself():
 def test_a_trained_linker_knows_its_links_and_its_small_talk(bases, tmp_path, links, options, capsys):
     assert train(bases, tmp_path / "run", f"--links={links}", "--num_train_epochs=60", *options) == 0
     assert json.loads(capsys.readouterr().out)["steps"] == 60
-    results = peck_hf.link([*PAIRS, "chat ?"], list(PAIRS.values()), 1, model=tmp_path / "run")
+    results = peck_hf.link([*PAIRS, "chat ?"], list(PAIRS.values()), 1, guard=False, model=tmp_path / "run")
     best = [result["links"][0] for result in results]
     assert [link["persona"] for link in best[:-1]] == list(PAIRS.values())
     assert sum(link["match"] for link in best[:-1]) >= 3 and not best[-1]["match"]
-    assert main(["export", "linker", str(tmp_path / "export"), f"--model={tmp_path}/run"]) == 0
-    assert peck_hf.link([*PAIRS, "chat ?"], list(PAIRS.values()), 1, model=tmp_path / "export") == results
+    assert (
+        main(["export", "linker", str(tmp_path / "export"), f"--model={tmp_path}/run", f"--judge={bases['nli']}"]) == 0
+    )
+    assert peck_hf.link([*PAIRS, "chat ?"], list(PAIRS.values()), 1, guard=False, model=tmp_path / "export") == results
     assert (tmp_path / "export/modules.json").exists() == (not options)
 
 
@@ -169,7 +158,7 @@ def test_a_mistake_is_named(bases, tmp_path, links, capsys):
 def test_training_in_bf16_on_a_gpu(bases, tmp_path, links):
     options = [f"--links={links}", "--num_train_epochs=60", "--use_cpu=false", "--bf16"]
     assert train(bases, tmp_path / "run", *options) == 0
-    result = peck_hf.link("flour", list(PAIRS.values()), model=tmp_path / "run", device="cuda")
+    result = peck_hf.link("flour", list(PAIRS.values()), guard=False, model=tmp_path / "run", device="cuda")
     assert result["links"][0]["persona"] == PAIRS["flour"]
 
 

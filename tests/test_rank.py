@@ -31,10 +31,11 @@ def test_the_persona_and_the_history_both_count():
     assert [result["ranking"] for result in results] == [[0, 1], [1, 0]]
 
 
-def test_a_reply_that_contradicts_the_persona_does_not_come_first():
-    record = {"persona": ["I have two dogs."], "history": ["hi", "hello", "How many dogs do you have?"]}
-    record["candidates"] = ["I have five dogs.", "Just a couple of pups."]
-    assert [peck_hf.rank(record, guard=guard)["ranking"] for guard in (False, True)] == [[0, 1], [1, 0]]
+@pytest.mark.parametrize(("reply", "is_lowered"), [("Yes, I have a dog.", True), ("No, I have no pets.", False)])
+def test_the_guard_lowers_a_contradiction_and_nothing_else(reply, is_lowered):
+    record = {"persona": ["I do not have a dog."], "history": ["Do you have a dog?"], "candidates": [reply]}
+    plain, guarded = (peck_hf.rank(record, guard=guard)["scores"][0] for guard in (False, True))
+    assert plain - guarded > 3 if is_lowered else plain == pytest.approx(guarded, abs=0.01)
 
 
 def test_the_order_of_candidates_changes_nothing():

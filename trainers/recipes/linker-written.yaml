@@ -1,4 +1,4 @@
-# The bundled linker, before two short runs with more small talk and opposites. docs/training.md has the commands.
+# The bundled linker, before a short second run with more small talk. docs/training.md has both commands.
 # Scale and cosines suit E5, which before training puts even unrelated sentences near 0.7.
 output_dir: runs/linker-written
 base_model: intfloat/e5-base-v2

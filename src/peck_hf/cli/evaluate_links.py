@@ -51,7 +51,7 @@ def _links(args: argparse.Namespace) -> dict[str, Any]:
     from ..jobs.loading import load_linker
 
     small_talk = [record["utterance"] for record in read_utterances(args.small_talk)] if args.small_talk else []
-    tests, denials = _tests(args), read_denials(args.denials) if args.denials else []
+    tests, denials = _tests(args), read_denials(args.denials, args.part) if args.denials else []
     linker = load_linker(args.model, args.device)
     return link_quality(linker, tests, small_talk) | (denial_quality(linker, denials) if denials else {})
 

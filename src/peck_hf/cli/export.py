@@ -25,7 +25,7 @@ def _run(args: argparse.Namespace) -> None:
     if args.kind == "expander":
         export_expander(args.folder, args.model, args.judge)
     elif args.kind == "linker":
-        export_linker(args.folder, args.model)
+        export_linker(args.folder, args.model, args.judge)
     elif args.kind == "ranker":
         export_ranker(args.folder, args.model, args.judge)
     else:

@@ -21,6 +21,7 @@ def add_parser(commands: Any) -> None:
     common.add_personas_option(parser)
     parser.add_argument("--top-k", type=common.positive, default=3, metavar="K", help="links for each (default: 3)")
     parser.add_argument("--save-personas", metavar="FILE.safetensors", help="save them embedded, for --personas")
+    parser.add_argument("--no-guard", action="store_true", help="let a denial match, and load no judge")
     common.add_output_option(parser)
     common.add_model_option(parser, "a linker")
     common.add_runtime_options(parser, runs_judge=False)
@@ -56,7 +57,7 @@ def _indexed(args: argparse.Namespace) -> tuple[Any, Any]:
 def _linked(records: list[dict[str, Any]], args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     from ..jobs.link import link_records
 
-    results = link_records(records, *_indexed(args), args.top_k)
+    results = link_records(records, *_indexed(args), args.top_k, not args.no_guard)
     yield from common.with_progress(results, "Linking", len(records), "utterance", least=1000)
 
 

@@ -18,25 +18,18 @@ class Link(NamedTuple):
 
     Attributes:
         expanded: The utterance and persona as a second stage reads them.
-        denied: A persona that the utterance contradicts.
     """
 
     utterance: str
     persona: str | None
     expanded: tuple[str, str] | None = None
-    denied: str | None = None
 
 
 class WrittenFact(NamedTuple):
-    """A persona in several wordings, the plainest first, and utterances that reveal it. Small talk has no wording.
-
-    Attributes:
-        opposite: A persona that the utterances contradict.
-    """
+    """A persona in several wordings, the plainest first, and utterances that reveal it. Small talk has no wording."""
 
     wordings: list[str]
     utterances: list[str]
-    opposite: str | None = None
 
 
 def read_links(path: str | Path) -> list[Link]:
@@ -72,23 +65,11 @@ def listed_personas(record: dict[str, Any], *names: str) -> list[str]:
 
 def read_written_facts(folder: str | Path) -> list[WrittenFact]:
     """Read every `.jsonl` file of a folder."""
-    return [fact for own in read_folder(folder, "written links", _written_facts) for fact in own]
+    return read_folder(folder, "written links", _written_fact)
 
 
-def _written_facts(path: Path, value: Any) -> list[WrittenFact]:
-    """Return a line's fact and, if it has an opposite, that as a second one."""
-    utterances = _listed_utterances(value, "utterances")
+def _written_fact(path: Path, value: Any) -> WrittenFact:
+    if not isinstance(value, dict) or not isinstance(value.get("utterances"), list) or not value["utterances"]:
+        raise InputError("it needs a list of 'utterances'")
     wordings = [each for name in ("persona", "rewordings") if name in value for each in listed_personas(value, name)]
-    if "opposite" not in value and "denials" not in value:
-        return [WrittenFact(wordings, utterances)]
-    opposites = listed_personas(value, "opposite")
-    if not (wordings and opposites):
-        raise InputError("'denials' need a 'persona' and its 'opposite'")
-    denials = _listed_utterances(value, "denials")
-    return [WrittenFact(wordings, utterances, opposites[0]), WrittenFact(opposites, denials, wordings[0])]
-
-
-def _listed_utterances(value: Any, name: str) -> list[str]:
-    if not isinstance(value, dict) or not isinstance(value.get(name), list) or not value[name]:
-        raise InputError(f"it needs a list of {name!r}")
-    return [as_utterance(utterance) for utterance in value[name]]
+    return WrittenFact(wordings, [as_utterance(utterance) for utterance in value["utterances"]])

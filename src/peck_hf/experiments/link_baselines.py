@@ -35,7 +35,7 @@ def kernel_ranker(links: list[Link], words: Embedder, longest_ngram: int, device
 
     def loss(batch: list[Link]) -> torch.Tensor:
         inputs = {name: tensor.to(device) for name, tensor in collator(batch).items()}
-        labels, also_true, _ = (inputs.pop(name) for name in ("labels", "also_true", "denied"))
+        labels, also_true = inputs.pop("labels"), inputs.pop("also_true")
         return link_loss(model(**inputs), labels, also_true, -torch.inf).mean()
 
     rates = [(model.rank, 1e-1), (model.ngrams, 1e-3), (model.words, 1e-3)]

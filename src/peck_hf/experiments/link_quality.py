@@ -1,6 +1,7 @@
 """How well a linker ranks the personas of labelled utterances, and whether it knows small talk."""
 
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from ..data.links import listed_personas
 from ..data.personas import read_personas
 from ..data.utterances import read_utterances
 from ..models.errors import InputError
+from ..models.judge import Pair
 from ..models.pipeline_link import PersonaLinkPipeline
 from ..models.profile import as_utterance
 from .intervals import evenly_spaced, ratio_with_interval
@@ -76,8 +78,10 @@ def link_quality(
         index = linker.index(test.personas)
         scores = linker.scores(test.utterances, index).cpu()
         measures = ranking_quality(scores, test.gold)
-        right = scores.amax(1)[ranks(scores, test.gold) == 1]
-        measures["right_links_kept"] = (right >= threshold).double().mean().item() if len(right) else None
+        best, places = scores.max(1)
+        right = (ranks(scores, test.gold) == 1).nonzero()[:, 0].tolist()
+        pairs = [(test.utterances[at], test.personas[places[at]]) for at in right]
+        measures |= _matched("right_links_kept", linker, pairs, best[right])
         if small_talk:
             matches = [result["links"][0]["match"] for result in linker(list(small_talk), personas=index, top_k=1)]
             measures["small_talk_matched"] = sum(matches) / len(matches)
@@ -85,7 +89,7 @@ def link_quality(
     return report
 
 
-def read_denials(path: str | Path) -> list[tuple[str, str, str]]:
+def read_denials(path: str | Path, part: str | None) -> list[tuple[str, str, str]]:
     """Read records with a `persona`, an `utterance` that reveals it, and a `denial` that contradicts it."""
 
     def convert(row: dict[str, Any]) -> tuple[str, str, str]:
@@ -93,7 +97,8 @@ def read_denials(path: str | Path) -> list[tuple[str, str, str]]:
             raise InputError("it needs one 'persona' and a 'denial'")
         return personas[0], row["utterance"], as_utterance(cell_named(row, ["denial"]))
 
-    return read_utterances(path, convert)
+    rows = read_utterances(path, lambda row: (row.get("part", part), convert(row)))
+    return [row for own, row in rows if part in (None, own)]
 
 
 def denial_quality(linker: PersonaLinkPipeline, rows: list[tuple[str, str, str]]) -> dict[str, float]:
@@ -101,7 +106,14 @@ def denial_quality(linker: PersonaLinkPipeline, rows: list[tuple[str, str, str]]
     personas, *sides = zip(*rows, strict=True)
     index = linker.index(personas)
     own = range(len(rows)), [index.personas.index(persona) for persona in personas]
-    return {
-        name: (linker.scores(said, index)[own] >= linker.model.config.match_threshold).double().mean().item()
-        for name, said in zip(("affirmations_matched", "denials_matched"), sides, strict=True)
-    }
+    report: dict[str, Any] = {}
+    for name, said in zip(("affirmations_matched", "denials_matched"), sides, strict=True):
+        report |= _matched(name, linker, list(zip(said, personas, strict=True)), linker.scores(said, index)[own])
+    return report
+
+
+def _matched(name: str, linker: PersonaLinkPipeline, pairs: list[Pair], scores: torch.Tensor) -> dict[str, Any]:
+    """Return the share of the pairs that match, with the guard and without."""
+    near = list(compress(pairs, (scores >= linker.model.config.match_threshold).tolist()))
+    counts = {name: linker.denied(near).count(False), f"{name}_unguarded": len(near)}
+    return {each: count / len(pairs) if pairs else None for each, count in counts.items()}

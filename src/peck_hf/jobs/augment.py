@@ -81,7 +81,7 @@ def load_augmenter(linker: PersonaLinkPipeline, personas: Any, top_k: int, judge
     index = linker.index(personas)
 
     def propose(utterances: list[str]) -> list[Any]:
-        return [result["links"] for result in linker(utterances, personas=index, top_k=top_k)]
+        return [result["links"] for result in linker(utterances, personas=index, top_k=top_k, guard=False)]
 
     return Augmenter(propose, repeat_finder(str(linker.device)), judge)
 

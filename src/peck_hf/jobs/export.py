@@ -12,8 +12,7 @@ from ..models import modeling_link, modeling_peck, modeling_rank, pipeline_link,
 from ..models.errors import InputError
 from ..models.judge import Judge
 from ..staging import staged_folder
-from ..stored_models import stored_linker
-from .loading import Source, bundled, load_judge, load_pipeline, load_ranker
+from .loading import Source, load_judge, load_linker, load_pipeline, load_ranker
 
 _MODEL = "modeling_peck.PeckModel"
 _PROCESSOR = {"AutoProcessor": "processing_peck.PeckProcessor"}
@@ -52,15 +51,14 @@ def export_judge(folder: str | Path, model: Source = None) -> None:
         _write_card("judge", staged, [judge.model.name_or_path], bundled=not model)
 
 
-def export_linker(folder: str | Path, model: Source = None) -> None:
-    """Write a linker (the bundled one by default) with its code. One with a shared tower is a `SentenceTransformer`."""
+def export_linker(folder: str | Path, model: Source = None, judge: Judge | Source = None) -> None:
+    """Write a linker (the bundled one by default) with its code and judge, for `SentenceTransformer` too if shared."""
     with staged_folder(folder, "exported linker") as staged:
-        linker, tokenizer = stored_linker(str(model or bundled("linker")))
-        linker.save_pretrained(staged)
-        tokenizer.save_pretrained(staged)
+        pipeline = load_linker(model, "cpu", judge)
+        pipeline.save_pretrained(staged)
         _copy_code(staged, modeling_link, pipeline_link)
         _add_to_json(staged / "config.json", auto_map=_LINKER_AUTO_MAP, custom_pipelines=_LINKER_PIPELINES)
-        config = linker.config
+        config = pipeline.model.config
         if config.shared:
             _write_sentence_modules(staged, config.hidden_size)
         _write_card("linker", staged, [config.base_encoder], not model, shared=config.shared, comet=config.comet)

@@ -25,6 +25,7 @@ def link(
     personas: Any,
     top_k: int = DEFAULT_TOP_K,
     *,
+    guard: bool = True,
     model: PersonaLinkPipeline | Source = None,
     device: str | None = None,
 ) -> Any:
@@ -37,6 +38,7 @@ def link(
             `Dataset.map`.
         personas: A list of sentences, a `PersonaIndex`, or the path of a file that `peck link --personas` reads.
         top_k: How many links to give for each utterance.
+        guard: False lets a denial match, and loads no judge.
         model: A linker's folder or Hub id, or what `load_linker` returned, instead of the bundled one.
         device: By default the accelerator, if there is one.
 
@@ -49,7 +51,7 @@ def link(
 
     def job(records: list[Record]) -> Iterator[Record]:
         given = given_personas(personas)
-        return link_records(records, kept_linker(model, device), given, top_k)
+        return link_records(records, kept_linker(model, device), given, top_k, guard)
 
     return run_job(utterances, job, _ADDED, UTTERANCES)
 
@@ -84,12 +86,16 @@ def given_personas(personas: Any) -> Sequence[str] | PersonaIndex:
 
 
 def link_records(
-    records: Sequence[Record], linker: PersonaLinkPipeline, personas: Sequence[str] | PersonaIndex, top_k: int
+    records: Sequence[Record],
+    linker: PersonaLinkPipeline,
+    personas: Sequence[str] | PersonaIndex,
+    top_k: int,
+    guard: bool,
 ) -> Iterator[Record]:
     """Yield each record with `links` added, in order, some at a time."""
     index = linker.index(personas)
     for some in batched(records, _RECORDS_PER_CALL, strict=False):
-        results = linker([record["utterance"] for record in some], personas=index, top_k=top_k)
+        results = linker([record["utterance"] for record in some], personas=index, top_k=top_k, guard=guard)
         yield from (record | result for record, result in zip(some, results, strict=True))
 
 

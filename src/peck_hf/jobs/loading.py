@@ -1,5 +1,6 @@
 """Load models: the bundled adapters, a user's adapter or full model, or one from the Hub."""
 
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -121,15 +122,18 @@ def load_pipeline(
     )
 
 
-def load_linker(name: Source = None, device: str | None = None) -> PersonaLinkPipeline:
+def load_linker(name: Source = None, device: str | None = None, judge: Judge | Source = None) -> PersonaLinkPipeline:
     """Load the bundled linker, or another, full or LoRA, by folder or Hub id. No remote code runs.
 
-    One that reads commonsense attributes comes with the COMET that wrote those of its training data.
+    One that reads commonsense attributes comes with the COMET that wrote those of its training data. The
+    judge loads at the first match.
     """
-    target = choose_device(device)
-    model, tokenizer = stored_linker(str(name or bundled("linker")))
+    target, name = choose_device(device), str(name or bundled("linker"))
+    model, tokenizer = stored_linker(name)
     expand = load_commonsense(model.config.comet, device).expand if model.config.comet else None
-    return PersonaLinkPipeline(model, tokenizer, expand, device=target)
+    linker = PersonaLinkPipeline(model, tokenizer, expand, device=target)
+    linker.load_judge = partial(_guarding_judge, name, judge, device, False)
+    return linker
 
 
 def load_ranker(

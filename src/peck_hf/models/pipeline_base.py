@@ -1,5 +1,7 @@
 """What our pipelines share."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -20,7 +22,6 @@ class BatchPipeline(Pipeline):
 
     model: Any
     tokenizer: Any
-    judge: Any = None
 
     def _run(self, inputs: Any, is_many: bool, kwargs: dict[str, Any]) -> Any:
         """Return one result for one input, and a list of them for a list."""
@@ -37,6 +38,20 @@ class BatchPipeline(Pipeline):
         """Return a result for each input."""
         return model_outputs["results"]
 
+
+class GuardedPipeline(BatchPipeline):
+    """A pipeline that asks a judge, and is saved with it."""
+
+    judge: Any = None
+    #: Where the judge comes from when it is first needed, if not from the model's folder.
+    load_judge: Callable[[], Judge] | None = None
+
+    def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
+        """Write the model with its tokenizer and judge."""
+        self._guard().save_pretrained(Path(save_directory, "judge"))
+        self.model.save_pretrained(save_directory, **kwargs)
+        self.tokenizer.save_pretrained(save_directory)
+
     def _load_helper(self, kind: Any, folder: str) -> Any:
         """Load a model that was saved with this one."""
         if not (name := str(self.model.name_or_path)):
@@ -46,6 +61,6 @@ class BatchPipeline(Pipeline):
 
     def _guard(self) -> Judge:
         if self.judge is None:
-            self.judge = self._load_helper(Judge, "judge")
+            self.judge = self.load_judge() if self.load_judge else self._load_helper(Judge, "judge")
             self.judge.model.to(self.device)
         return self.judge

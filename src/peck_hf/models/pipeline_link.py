@@ -1,6 +1,7 @@
 """The `persona-link` pipeline: which of a set of personas an utterance reveals."""
 
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any
 
 import torch
@@ -8,7 +9,7 @@ import torch
 from .embedder import Embedder
 from .errors import InputError, refuse_options
 from .persona_index import PersonaIndex
-from .pipeline_base import BatchPipeline
+from .pipeline_base import GuardedPipeline
 from .profile import as_personas, as_utterance, utterance_parts
 
 TASK = "persona-link"
@@ -16,15 +17,18 @@ DEFAULT_TOP_K = 3
 
 _MAX_SCORES_AT_ONCE = 2**24
 _PROBES = 8
+# Above where `check` flags: the judge doubts many true links whose persona is in other words.
+_DENIAL = 0.8
 
 
-class PersonaLinkPipeline(BatchPipeline):
+class PersonaLinkPipeline(GuardedPipeline):
     """Links an utterance, or a list of them, to `personas`: a list of sentences or a `PersonaIndex`.
 
     A result lists the `top_k` best `links`. Each has its `persona`, its cosine as `score`, and whether it is a `match`.
 
     Args:
         expand: For a model that reads commonsense attributes, what returns texts with theirs.
+        guard: Whether the judge takes back a match that its utterance denies. Also an argument of the call.
     """
 
     def __init__(
@@ -56,11 +60,13 @@ class PersonaLinkPipeline(BatchPipeline):
         own, saved = self.embed(index.personas[:_PROBES], "persona"), index.vectors[:_PROBES].cpu()
         return own.shape == saved.shape and torch.allclose(own, saved, atol=1e-4)
 
-    def _sanitize_parameters(self, personas: Any = None, top_k: int | None = None, **unknown: Any) -> Any:
+    def _sanitize_parameters(
+        self, personas: Any = None, top_k: int | None = None, guard: bool | None = None, **unknown: Any
+    ) -> Any:
         refuse_options(unknown)
         if top_k is not None and not (isinstance(top_k, int) and top_k > 0):
             raise InputError(f"top_k must be a whole number from 1, not {top_k!r}")
-        options = {"personas": personas, "top_k": top_k}
+        options = {"personas": personas, "top_k": top_k, "guard": guard}
         return {}, {name: value for name, value in options.items() if value is not None}, {}
 
     def __call__(self, inputs: Any, **kwargs: Any) -> Any:  # type: ignore[override]
@@ -88,7 +94,23 @@ class PersonaLinkPipeline(BatchPipeline):
                     for score, place in zip(*best, strict=True)
                 ]
                 results.append({"utterance": utterance, "links": links})
+        if options.get("guard", True):
+            matches = [(each["utterance"], link) for each in results for link in each["links"] if link["match"]]
+            pairs = [(utterance, link["persona"]) for utterance, link in matches]
+            for (_, link), is_denied in zip(matches, self.denied(pairs), strict=True):
+                link["match"] = not is_denied
         return {"results": results}
+
+    def denied(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
+        """Tell whether each utterance contradicts its persona. To the encoder, a denial is as near as the fact."""
+        read = []
+        for utterance, group in groupby(pairs, lambda pair: pair[0]):
+            personas, parts = [persona for _, persona in group], utterance_parts(utterance)
+            nearest = [0] * len(personas)
+            if len(parts) > 1:
+                nearest = (self.embed(personas, "persona") @ self.embed(parts, "utterance").T).argmax(1).tolist()
+            read += [(parts[at], persona) for at, persona in zip(nearest, personas, strict=True)]
+        return [(found or 0) >= _DENIAL for found in self._guard().conflicts(read)] if read else []
 
     def scores(self, utterances: Sequence[str], index: PersonaIndex) -> torch.Tensor:
         """Return each utterance's score for each persona. A long one gets that of its nearest sentence."""

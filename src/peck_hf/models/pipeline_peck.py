@@ -9,7 +9,7 @@ from .beam_search import beam_search
 from .embedder import Embedder
 from .errors import InputError, refuse_options
 from .judge import Judge
-from .pipeline_base import BatchPipeline
+from .pipeline_base import GuardedPipeline
 from .profile import as_profile
 from .selection import Candidate, Selection
 from .sentences import RELATIONS
@@ -23,7 +23,7 @@ _BEAM_FACTORS = (2.4, 6.4)
 _DIVERSITY = 1.0
 
 
-class PersonaExpansionPipeline(BatchPipeline):
+class PersonaExpansionPipeline(GuardedPipeline):
     """Expands a profile (a list of sentences or a text) or a list of profiles.
 
     A result has the profile under `persona`, its `expansions`, and the candidates that the guard `rejected`.

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,7 +11,7 @@ from .choices import Choice, Line, context_texts, layout
 from .embedder import Embedder
 from .errors import InputError, refuse_options
 from .judge import MOST_PREMISES, Judge
-from .pipeline_base import BatchPipeline
+from .pipeline_base import GuardedPipeline
 from .profile import as_candidates, as_profile, check_turns, utterance_parts
 from .reading import tokenized_batches
 
@@ -28,7 +27,7 @@ _CHARACTERS_KEPT = 2_000_000
 _CHARACTER_PAIRS_AT_ONCE = 2**26
 
 
-class ReplyRankingPipeline(BatchPipeline):
+class ReplyRankingPipeline(GuardedPipeline):
     """Ranks a record `{"persona": ..., "history": ..., "candidates": ...}`, or a list of them.
 
     The speakers of `history` alternate, and the partner spoke last. A result has the candidates' indices as `ranking`,
@@ -42,12 +41,6 @@ class ReplyRankingPipeline(BatchPipeline):
     def __init__(self, model: Any, tokenizer: Any, judge: Judge | None = None, **kwargs: Any) -> None:
         super().__init__(model, tokenizer, **kwargs)
         self.judge = judge
-
-    def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
-        """Write the ranker with its tokenizer and judge."""
-        self._guard().save_pretrained(Path(save_directory, "judge"))
-        self.model.save_pretrained(save_directory, **kwargs)
-        self.tokenizer.save_pretrained(save_directory)
 
     def _sanitize_parameters(self, guard: bool | None = None, **unknown: Any) -> Any:
         refuse_options(unknown)

@@ -23,10 +23,9 @@ _SAME_FACT_COSINE = 0.8
 def written_links(facts: Sequence[WrittenFact], passes: int, rng: random.Random) -> list[Link]:
     """Return, in each pass, a link to each wording from another way to say it, and each line of small talk."""
     links = []
-    for wordings, utterances, opposite in [*facts] * passes:
+    for wordings, utterances in [*facts] * passes:
         links += [
-            Link(rng.choice(utterances + wordings[: min(at, 1)]), wording, denied=opposite)
-            for at, wording in enumerate(wordings)
+            Link(rng.choice(utterances + wordings[: min(at, 1)]), wording) for at, wording in enumerate(wordings)
         ] or [Link(utterance, None) for utterance in utterances]
     return links
 
@@ -66,7 +65,7 @@ def true_personas(links: Iterable[Link], facts: Iterable[WrittenFact]) -> dict[s
     for link in links:
         if link.persona:
             known[normalize(link.utterance)].add(normalize(link.persona))
-    for wordings, utterances, _ in facts:
+    for wordings, utterances in facts:
         for said in utterances + wordings[:1]:
             known[normalize(said)].update(map(normalize, wordings))
     return dict(known)
@@ -81,7 +80,6 @@ class LinkCollator:
     """Scores each utterance against each distinct persona of its batch.
 
     `labels` holds the column of its own persona, and `also_true` marks its other true ones, which are no negatives.
-    `denied` marks the one that it contradicts.
 
     Args:
         teacher: For a second stage, the first stage's vectors of the expanded texts: the utterances', the personas'.
@@ -96,8 +94,6 @@ class LinkCollator:
         texts = [texts_read(link, bool(self.teacher)) for link in links]
         keys = [normalize(link.persona) if link.persona else None for link in links]
         personas = {key: persona for key, (_, persona) in zip(keys, texts, strict=True) if key and persona}
-        denied = [link.denied and normalize(link.denied) for link in links]
-        personas |= {key: link.denied for key, link in zip(denied, links, strict=True) if key and link.denied}
         personas = personas or {"": ""}  # a batch of small talk alone still needs a column
         columns = {key: column for column, key in enumerate(personas)}
         true = [self.known.get(normalize(link.utterance), ()) for link in links]
@@ -107,7 +103,6 @@ class LinkCollator:
             "also_true": torch.tensor(
                 [[key != own and key in known for key in columns] for own, known in zip(keys, true, strict=True)]
             ),
-            "denied": torch.tensor([[key == own for key in columns] for own in denied]),
         }
         for prefix, side in zip(("", "persona_"), sides, strict=True):
             padded = pad(self.token_ids(side), self.tokenizer.pad_token_id)

@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 import torch
-from transformers import Trainer, set_seed
+from transformers import set_seed
 
 from ..adapters import lasting_name
 from ..data.dnli import read_dnli
@@ -20,9 +20,9 @@ from ..models.modeling_link import PersonaLinkModel
 from ..models.sentences import normalize
 from ..stored_models import stored_linker
 from .link_examples import LinkCollator, expansion_links, reworded_links, texts_read, true_personas, written_links
-from .losses import denial_loss, link_loss, soft_link_loss
+from .losses import link_loss, soft_link_loss
 from .recipes import RecipeConfig, setting
-from .runs import linear_layers, prepare_model, skip_evaluation, train_and_save
+from .runs import MeanLossTrainer, linear_layers, prepare_model, skip_evaluation, train_and_save
 
 # A threshold that is not given is the score that this share of the held-out links reach.
 _KEPT_SHARE = 0.9
@@ -40,22 +40,19 @@ class LinkerConfig(RecipeConfig):
     written: str | None = setting(None, "A folder of written links, in place of the bundled ones.")
     written_passes: int = setting(0, "How often each wording and line of small talk is used in an epoch.")
     small_talk_passes: int = setting(0, "How many more times each line of written small talk is used.")
-    opposite_passes: int = setting(0, "How many more times each written fact with an opposite is used.")
     reword_links: bool = setting(False, "Also link utterances to the written rewordings of their personas.")
     expansions: int = setting(0, "How many commonsense expansions of each bundled written anchor to link it to.")
     dnli: str | None = setting(None, "Dialogue NLI's training file, whose entailments are links.")
     teacher: str | None = setting(None, "A first stage's folder. With it, train on the expanded texts.")
     soft_weight: float = setting(1.0, "The weight of the teacher's soft labels: the paper's lambda.")
     scale: float = setting(20.0, "What cosines are multiplied by, to be logits.")
-    small_talk_cosine: float = setting(0.3, "Small talk and denials learn to stay below this, and links above.")
+    small_talk_cosine: float = setting(0.3, "If there is small talk: links learn to beat this, and small talk not to.")
     match_threshold: float | None = setting(None, "The score of a match. By default, what 90%% of the links reach.")
     held_out_share: float = setting(0.02, "The share of the linked utterances that is kept out, to evaluate on.")
 
 
-class LinkerTrainer(Trainer):
+class LinkerTrainer(MeanLossTrainer):
     """Trains a `PersonaLinkModel` with in-batch negatives on the links that the config names."""
-
-    args: Any
 
     def __init__(self, config: LinkerConfig) -> None:
         set_seed(config.seed)
@@ -64,7 +61,6 @@ class LinkerTrainer(Trainer):
         kept, held_out = _split(links, config.held_out_share, rng)
         examples = kept + written_links(facts, config.written_passes, rng)
         examples += written_links([fact for fact in facts if not fact.wordings], config.small_talk_passes, rng)
-        examples += written_links([fact for fact in facts if fact.opposite], config.opposite_passes, rng)
         if not examples:
             raise InputError("there is nothing to train on: lower --held_out_share")
         if not held_out:
@@ -90,9 +86,6 @@ class LinkerTrainer(Trainer):
             eval_dataset=held_out or None,
             processing_class=tokenizer,
         )
-        self.label_names = ["labels"]
-        self.args.prediction_loss_only = True
-        self.model_accepts_loss_kwargs = False  # so the trainer divides by the accumulation steps
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
@@ -101,7 +94,6 @@ class LinkerTrainer(Trainer):
         outputs = model(**{name: value for name, value in inputs.items() if name.endswith(("_ids", "_mask"))})
         logits = outputs.logits * self.args.scale
         loss = link_loss(logits, inputs["labels"], inputs["also_true"], self._none)
-        loss = loss + denial_loss(logits, inputs["denied"], self.args.small_talk_cosine * self.args.scale)
         if "teacher_cosines" in inputs:
             loss = loss + self.args.soft_weight * soft_link_loss(logits, inputs["teacher_cosines"] * self.args.scale)
         return (loss.mean(), outputs) if return_outputs else loss.mean()
@@ -133,9 +125,8 @@ def _read_sources(config: LinkerConfig) -> tuple[list[Link], list[WrittenFact], 
     """Return the links, the written facts, and the name of the COMET whose attributes the model will read."""
     if not (config.dataset or config.links):
         raise InputError("name a data set from `peck data link` with --dataset, or a file with --links")
-    for name in ("written", "reword_links", "small_talk_passes", "opposite_passes"):
-        if getattr(config, name) and not config.written_passes:
-            raise InputError(f"--{name} needs --written_passes of 1 or more")
+    if (config.written or config.reword_links or config.small_talk_passes) and not config.written_passes:
+        raise InputError("--written, --reword_links and --small_talk_passes need --written_passes of 1 or more")
     rows = read_config(config.dataset, "commonsense" if config.teacher else "seed", "train") if config.dataset else []
     links = [link for row in rows for link in as_links(row)] + (read_links(config.links) if config.links else [])
     if config.dnli:

@@ -51,14 +51,6 @@ def link_loss(logits: torch.Tensor, labels: torch.Tensor, also_true: torch.Tenso
     return -options.log_softmax(-1)[torch.arange(len(labels)), labels]
 
 
-def denial_loss(logits: torch.Tensor, denied: torch.Tensor, none: float) -> torch.Tensor:
-    """Return, for each row, -log of the chance that having no persona beats the one that it contradicts.
-
-    The cross-entropy is content once that persona is below the right one, where it would still be a match.
-    """
-    return (torch.nn.functional.softplus(logits.float() - none) * denied).sum(1)
-
-
 def soft_link_loss(logits: torch.Tensor, teacher_logits: torch.Tensor) -> torch.Tensor:
     """Return each row's cross-entropy with the first stage's distribution (the second term of equation 4)."""
     return torch.nn.functional.cross_entropy(logits.float(), teacher_logits.float().softmax(-1), reduction="none")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from transformers import Trainer, set_seed
+from transformers import set_seed
 
 from ..adapters import lasting_name
 from ..data.dialogues import Dialogue, read_training_dialogues
@@ -18,7 +18,7 @@ from ..models.reading import tokenized
 from .losses import link_loss
 from .recipes import RecipeConfig, setting
 from .reply_examples import ReplyCollator, Stretch, stretches
-from .runs import linear_layers, prepare_model, skip_evaluation, train_and_save
+from .runs import MeanLossTrainer, linear_layers, prepare_model, skip_evaluation, train_and_save
 
 
 @dataclass
@@ -49,10 +49,8 @@ class RankerConfig(RecipeConfig):
         return {name: getattr(self, name) for name in RANKER_SETTINGS}
 
 
-class RankerTrainer(Trainer):
+class RankerTrainer(MeanLossTrainer):
     """Trains a `ReplyRankerModel` on both speakers' turns of the dialogues given, or else of the config's files."""
-
-    args: Any
 
     def __init__(self, config: RankerConfig, dialogues: Sequence[Dialogue] | None = None) -> None:
         set_seed(config.seed)
@@ -86,9 +84,6 @@ class RankerTrainer(Trainer):
             eval_dataset=held_out or None,
             processing_class=tokenizer,
         )
-        self.label_names = ["labels"]
-        self.args.prediction_loss_only = True
-        self.model_accepts_loss_kwargs = False  # so the trainer divides by the accumulation steps
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None

@@ -9,6 +9,7 @@ import torch
 from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
 from peft.tuners.lora import LoraLayer
 from safetensors.torch import load_file, save_file
+from transformers import Trainer
 from transformers.pytorch_utils import Conv1D
 
 from ..adapters import quiet_about_layouts
@@ -23,6 +24,18 @@ _ADAPTER_FILE = "adapter_model.safetensors"
 # These may change between a run and its continuation.
 _FREE_SETTINGS = ("logging_", "save_", "eval_", "dataloader_", "report_", "disable_tqdm", "output_dir", "run_name",
                   "local_rank", "resume_from", "hub_", "log_")  # fmt: skip
+
+
+class MeanLossTrainer(Trainer):
+    """A trainer whose `compute_loss` returns a batch's mean, and whose evaluation is that loss."""
+
+    args: Any
+
+    def __init__(self, **parts: Any) -> None:
+        super().__init__(**parts)
+        self.label_names = ["labels"]
+        self.args.prediction_loss_only = True
+        self.model_accepts_loss_kwargs = False  # so the trainer divides by the accumulation steps
 
 
 def prepare_model(model: Any, config: RecipeConfig, **lora_options: Any) -> Any:
