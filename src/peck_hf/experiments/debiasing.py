@@ -10,7 +10,6 @@ from tqdm.auto import tqdm
 
 from ..cards import write_card
 from ..data.dialogues import Dialogue
-from ..data.publishing import read_config
 from ..jobs.augment import augment_records, load_augmenter
 from ..jobs.loading import load_judge
 from ..staging import staged_folder
@@ -61,9 +60,8 @@ class Debiasing:
 
     def _augment(self, runs: LinkerRuns, path: Path) -> None:
         linker = runs.with_commonsense()
-        pkb = [row["persona"] for row in read_config(runs.dataset, "pkb", "train")]
         records = [record for dialogue in self.dialogues for record in dialogue.records]
-        results = augment_records(records, load_augmenter(linker, pkb, 1, load_judge(device=self.device)))
+        results = augment_records(records, load_augmenter(linker, runs.pkb, 1, load_judge(device=self.device)))
         with staged_folder(path, "augmented dialogues") as staged:
             with (staged / "train.jsonl").open("w", encoding="utf-8") as file:
                 file.writelines(json.dumps(each) + "\n" for each in tqdm(results, "Augmenting", len(records)))

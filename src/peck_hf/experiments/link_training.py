@@ -33,6 +33,11 @@ class LinkerRuns:
         """The data set's links, without attributes."""
         return [link for row in read_config(self.dataset, "seed", "train") for link in as_links(row)]
 
+    @cached_property
+    def pkb(self) -> list[str]:
+        """The data set's personas, linked or not."""
+        return [row["persona"] for row in read_config(self.dataset, "pkb", "train")]
+
     def first_stage(self) -> PersonaLinkPipeline:
         """Return the plain bi-encoder."""
         return self._trained("bi-encoder", f"--dataset={self.dataset}")

@@ -12,7 +12,6 @@ from typing import Any
 
 from ..baselines.augmenting import paraphrases
 from ..data.dialogues import Dialogue
-from ..data.publishing import read_config
 from ..data.replies import Protocol
 from ..data.store import fingerprint
 from ..jobs.augment import repeat_finder
@@ -128,9 +127,8 @@ class RankComparison:
     def _proposals(self) -> Proposals:
         utterances = sorted({turn.text for dialogue in self._all for turn in dialogue.turns})
         runs = LinkerRuns(self.settings.dataset, self.folder, self.settings.linker_training, self.device)
-        pkb = [row["persona"] for row in read_config(self.settings.dataset, "pkb", "train")]
         return Proposals(
-            utterances, pkb, runs, load_linker(self.settings.model, self.device), self.settings.cross_encoder
+            utterances, runs.pkb, runs, load_linker(self.settings.model, self.device), self.settings.cross_encoder
         )
 
     def _row(self, name: str, change: Change, protocol: Protocol = "history", recipe: str | None = None) -> Any:

@@ -36,8 +36,10 @@ def rank_test(
     replies = offered_replies(shown, protocol)
     if wrong := next((reply for reply in replies if reply.text not in reply.choice.candidates), None):
         raise InputError(f"the reply {wrong.text!r} is not among its candidates")
-    profiles = [dialogue.profile(turn.speaker) for dialogue in true for turn in dialogue.turns if turn.candidates]
-    return RankTest(evenly_spaced(replies, limit), [*evenly_spaced(profiles, limit)])
+    profiles: list[Sequence[str]] = [
+        dialogue.profile(turn.speaker) for dialogue in true for turn in dialogue.turns if turn.candidates
+    ]
+    return RankTest(evenly_spaced(replies, limit), evenly_spaced(profiles, limit))
 
 
 def place(scores: Scores, true: str) -> int:
