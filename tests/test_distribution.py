@@ -94,6 +94,13 @@ def test_an_exported_ranker_guards_without_the_package(tmp_path):
     assert record | found == peck_hf.rank(record) != peck_hf.rank(record, guard=False)
 
 
+def test_an_exported_responder_replies_without_the_package(tmp_path):
+    assert main(["export", "responder", str(tmp_path / "responder")]) == 0
+    record = {"persona": PROFILE[:1], "history": ["Do you eat meat?"]}
+    found = without_the_package(tmp_path / "responder", f"print(json.dumps(reply({record}, seed=0)))", tmp_path)
+    assert found == peck_hf.load_responder()(record, seed=0)
+
+
 def test_an_export_never_overwrites_someone_elses_folder(tmp_path, capsys):
     (tmp_path / "README.md").write_text("mine")
     assert main(["export", "expander", str(tmp_path)]) == 2
@@ -102,7 +109,7 @@ def test_an_export_never_overwrites_someone_elses_folder(tmp_path, capsys):
 
 
 def test_remote_code_imports_only_torch_transformers_and_its_siblings():
-    allowed = {*sys.stdlib_module_names, "torch", "transformers", "safetensors"}  # transformers requires the last
+    allowed = {*sys.stdlib_module_names, "torch", "transformers", "safetensors", "jinja2"}  # they require the rest
     for file in (ROOT / "src/peck_hf/models").glob("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.Import):

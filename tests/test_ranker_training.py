@@ -123,11 +123,12 @@ def test_the_tables_have_every_row_and_keep_finished_ones(bases, tiny_linker, tm
         tables.append(
             {name: row["personas_a_turn"] for name, row in json.loads(capsys.readouterr().out)["rows"].items()}
         )
-    assert list(map(len, tables)) == [11, 21]
+    assert list(map(len, tables)) == [11, 23]
     assert (tables[0]["no linking"], tables[0]["revised personas"], tables[0]["paraphrased personas"]) == (1, 2, 2)
     # The one reply of each dialogue is its speaker's first turn, so only a leak can give it a link.
     row = "0% of the profile, ready linker"
     assert (tables[1][row], tables[1][f"{row}, whole dialogue"]) == (0, 1)
+    assert tables[1][f"{row}, to the hidden profile"] == 0 < tables[1][f"{row}, to the hidden profile, whole dialogue"]
     assert main(["evaluate", "rankers", *arguments]) == 0
     printed = capsys.readouterr()
     assert printed.out == (tmp_path / "runs/table-1.md").read_text() and "==" not in printed.err

@@ -9,9 +9,10 @@ from .models.errors import InputError
 if TYPE_CHECKING:
     from .data.dialogues import read_dialogues
     from .jobs.augment import augment
+    from .jobs.chat import Conversation, chat
     from .jobs.check import check
     from .jobs.expand import expand
-    from .jobs.export import export_expander, export_judge, export_linker, export_ranker
+    from .jobs.export import export_expander, export_judge, export_linker, export_ranker, export_responder
     from .jobs.link import index_personas, link
     from .jobs.loading import (
         load_comet,
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
         load_linker,
         load_pipeline,
         load_ranker,
+        load_responder,
         load_scoring_judge,
     )
     from .jobs.rank import rank
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from .models.modeling_link import PersonaLinkConfig, PersonaLinkModel
     from .models.modeling_peck import PeckConfig, PeckModel
     from .models.modeling_rank import ReplyRankerConfig, ReplyRankerModel
+    from .models.modeling_reply import ResponderModel, ResponderModelConfig
     from .models.persona_index import PersonaIndex
     from .models.processing_peck import PeckProcessor
 
@@ -35,12 +38,14 @@ __version__ = "0.1.0"
 # Imported on first use, so that `import peck_hf` and `peck --help` do not wait for torch.
 _HOMES = {
     "augment": ".jobs.augment",
+    "chat": ".jobs.chat",
     "check": ".jobs.check",
     "expand": ".jobs.expand",
     "export_expander": ".jobs.export",
     "export_judge": ".jobs.export",
     "export_linker": ".jobs.export",
     "export_ranker": ".jobs.export",
+    "export_responder": ".jobs.export",
     "index_personas": ".jobs.link",
     "link": ".jobs.link",
     "load_comet": ".jobs.loading",
@@ -49,9 +54,11 @@ _HOMES = {
     "load_linker": ".jobs.loading",
     "load_pipeline": ".jobs.loading",
     "load_ranker": ".jobs.loading",
+    "load_responder": ".jobs.loading",
     "load_scoring_judge": ".jobs.loading",
     "rank": ".jobs.rank",
     "read_dialogues": ".data.dialogues",
+    "Conversation": ".jobs.chat",
     "Judge": ".models.judge",
     "PeckConfig": ".models.modeling_peck",
     "PeckModel": ".models.modeling_peck",
@@ -61,9 +68,12 @@ _HOMES = {
     "PersonaLinkModel": ".models.modeling_link",
     "ReplyRankerConfig": ".models.modeling_rank",
     "ReplyRankerModel": ".models.modeling_rank",
+    "ResponderModel": ".models.modeling_reply",
+    "ResponderModelConfig": ".models.modeling_reply",
 }
 
 __all__ = [
+    "Conversation",
     "InputError",
     "Judge",
     "PeckConfig",
@@ -74,13 +84,17 @@ __all__ = [
     "PersonaLinkModel",
     "ReplyRankerConfig",
     "ReplyRankerModel",
+    "ResponderModel",
+    "ResponderModelConfig",
     "augment",
+    "chat",
     "check",
     "expand",
     "export_expander",
     "export_judge",
     "export_linker",
     "export_ranker",
+    "export_responder",
     "index_personas",
     "link",
     "load_comet",
@@ -89,6 +103,7 @@ __all__ = [
     "load_linker",
     "load_pipeline",
     "load_ranker",
+    "load_responder",
     "load_scoring_judge",
     "metric_path",
     "rank",

@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 from typing import Any
 
-from transformers import AutoTokenizer
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.utils import cached_file
 
 from .adapters import quiet_about_layouts
 from .models.errors import InputError, loading
 from .models.modeling_link import PersonaLinkConfig, PersonaLinkModel
 from .models.modeling_rank import RANKER_SETTINGS, ReplyRankerConfig, ReplyRankerModel
+from .models.modeling_reply import RESPONDER_SETTINGS, ResponderModel, ResponderModelConfig
 from .models.weights import SAFE_WEIGHTS
 
 
@@ -36,9 +37,25 @@ def stored_ranker(name: str) -> tuple[Any, Any]:
         return _whole(ReplyRankerModel, name)
 
 
-def _whole(model_class: Any, name: str) -> tuple[Any, Any]:
+def stored_generator(name: str, trust_remote_code: bool = False) -> tuple[Any, Any]:
+    """Return a responder, with its adapter merged, or else any model that writes text, and its tokenizer."""
+    with loading(name):
+        if read_json(name, "config.json").get("model_type", "") not in ("", ResponderModelConfig.model_type):
+            options = {"trust_remote_code": trust_remote_code}
+            is_seq2seq = AutoConfig.from_pretrained(name, **options).is_encoder_decoder
+            kind: Any = AutoModelForSeq2SeqLM if is_seq2seq else AutoModelForCausalLM
+            return kind.from_pretrained(name, **options, **SAFE_WEIGHTS), AutoTokenizer.from_pretrained(name, **options)
+        config = read_own_config(name, "a responder", [ResponderModelConfig])
+        if read_json(name, "adapter_config.json"):
+            settings = {each: config[each] for each in RESPONDER_SETTINGS}
+            model, tokenizer = ResponderModel.from_base(config["base_decoder"], **settings)
+            return merged(model, name).eval(), tokenizer
+        return _whole(ResponderModel, name, "decoder")
+
+
+def _whole(model_class: Any, name: str, part: str = "encoder") -> tuple[Any, Any]:
     model = model_class.from_pretrained(name, **SAFE_WEIGHTS)
-    return model, AutoTokenizer.from_pretrained(name, config=model.config.encoder, trust_remote_code=False)
+    return model, AutoTokenizer.from_pretrained(name, config=getattr(model.config, part), trust_remote_code=False)
 
 
 def read_own_config(name: str, kind: str, classes: list[Any]) -> dict[str, Any]:

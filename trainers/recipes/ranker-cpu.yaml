@@ -1,4 +1,4 @@
-# The bundled ranker: a bi-encoder that reads each sentence once. Add --dialogues.
+# A bi-encoder that reads each sentence once. Add --dialogues.
 output_dir: runs/ranker
 base_model: sentence-transformers/all-MiniLM-L6-v2
 kind: sentences

@@ -22,16 +22,16 @@ def add_profile_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def profiles(args: argparse.Namespace) -> list[dict[str, Any]]:
+def profiles(args: argparse.Namespace, option: str = "--input") -> list[dict[str, Any]]:
     """Return the records that those options name."""
     if bool(args.sentences) == bool(args.input):
         raise InputError('give either sentences, such as "I love hiking.", or --input FILE')
-    return read_profiles(args.input) if args.input else [_typed_profile(args.sentences)]
+    return read_profiles(args.input) if args.input else [_typed_profile(args.sentences, option)]
 
 
-def _typed_profile(arguments: list[str]) -> dict[str, Any]:
+def _typed_profile(arguments: list[str], option: str) -> dict[str, Any]:
     if files := [argument for argument in arguments if looks_like_a_file(argument)]:
-        raise InputError(f"{files[0]} looks like a file: read it with --input")
+        raise InputError(f"{files[0]} looks like a file: read it with {option}")
     if (
         len(arguments) > 1
         and all(len(argument.split()) == 1 for argument in arguments)
@@ -58,10 +58,10 @@ def add_model_option(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument("--model", metavar="FOLDER_OR_HUB_ID", help=f"{what} (default: the bundled one)")
 
 
-def add_personas_option(parser: argparse.ArgumentParser) -> None:
+def add_personas_option(parser: argparse.ArgumentParser, required: bool = True) -> None:
     """Add `--personas`."""
     forms = "one a line, any profile or dialogue file, or saved personas"
-    parser.add_argument("--personas", required=True, metavar="FILE", help=forms)
+    parser.add_argument("--personas", required=required, metavar="FILE", help=forms)
 
 
 def check_personas_option(args: argparse.Namespace) -> None:
@@ -121,13 +121,15 @@ def with_progress(
     return tqdm(results, doing, total, unit=unit, disable=total < least)
 
 
-def emit(records: Iterable[Any], output: str | None, as_json: bool, for_people: Callable[[Any], str]) -> None:
+def emit(
+    records: Iterable[Any], output: str | None, as_json: bool, for_people: Callable[[Any], str], spaced: bool = True
+) -> None:
     """Print each record as it comes, or write them all to `output`, which is replaced only once all are done."""
     if output and output != "-":
         with staged_file(output) as path, path.open("w", encoding="utf-8", errors="backslashreplace") as file:
             file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
         return
     for number, record in enumerate(records):
-        text = json.dumps(record) if as_json or output else "\n" * bool(number) + for_people(record)
+        text = json.dumps(record) if as_json or output else "\n" * bool(number and spaced) + for_people(record)
         encoding = sys.stdout.encoding or "utf-8"
         print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..data.profiles import read_profiles
 from ..models.errors import InputError
-from . import common, evaluate_links, evaluate_ranks
+from . import common, evaluate_links, evaluate_ranks, evaluate_replies
 
 
 def add_parser(commands: Any) -> None:
@@ -55,6 +55,7 @@ def add_parser(commands: Any) -> None:
         common.add_judge_option(timed)
     evaluate_links.add_parsers(add)
     evaluate_ranks.add_parsers(add)
+    evaluate_replies.add_parsers(add)
 
 
 def _run(args: argparse.Namespace) -> None:

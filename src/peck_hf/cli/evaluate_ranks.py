@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..models.errors import InputError
-from . import common
+from . import common, table_options
 
 
 def add_parsers(add: Callable[..., argparse.ArgumentParser]) -> None:
@@ -31,18 +31,15 @@ def add_parsers(add: Callable[..., argparse.ArgumentParser]) -> None:
     for table in tables:
         _add_table_options(table)
     for parser in (one, *tables):
-        parser.add_argument("--scorer", metavar="FOLDER_OR_HUB_ID", help="the judge of Contradict@1 (default: bundled)")
+        table_options.add_scorer_option(parser)
         parser.add_argument("--judged", type=common.positive, default=500, metavar="N", help="its turns (default: 500)")
 
 
 def _add_table_options(table: argparse.ArgumentParser) -> None:
-    table.add_argument("--train", required=True, nargs="+", metavar="FILE", help="training dialogues")
+    table_options.add_training_options(table, "ranker")
     table.add_argument("--revised", nargs="+", metavar="FILE", help="those and --input again, with revised personas")
     table.add_argument("--dataset", required=True, metavar="FOLDER", help="from `peck data link`")
-    table.add_argument("--runs", required=True, metavar="FOLDER", help="where the models, rows and tables go")
     for name, default, kind, about in (
-        ("minutes", 5, float, "training time for each ranker; 0 leaves it to the recipe"),
-        ("config", "cpu", str, "the bi-encoder ranker's recipe"),
         ("cross-config", "cross", str, "the cross-encoder ranker's recipe"),
         ("cross-turns", 500, common.positive, "how many turns that one ranks"),
         ("cross-encoder", "cross-encoder/ms-marco-MiniLM-L6-v2", str, "what the cross-encoder linker starts from"),
@@ -53,14 +50,8 @@ def _add_table_options(table: argparse.ArgumentParser) -> None:
     table.add_argument(
         "--linker-options", dest="linker_training", type=shlex.split, default=[], metavar="TEXT", help=about
     )
-    table.epilog = "Other options, such as --bf16, go to each ranker's trainer. --limit counts the test's dialogues."
-    table.set_defaults(settings=[], for_people=_as_markdown)
-
-
-def _scorer(args: argparse.Namespace) -> Any:
-    from ..jobs.loading import load_scoring_judge
-
-    return load_scoring_judge(args.scorer, args.device, args.trust_remote_code)
+    table.epilog = f"{table.epilog} --limit counts the test's dialogues."
+    table.set_defaults(for_people=_as_markdown)
 
 
 def _ranking(args: argparse.Namespace) -> dict[str, Any]:
@@ -69,26 +60,29 @@ def _ranking(args: argparse.Namespace) -> dict[str, Any]:
     from ..jobs.loading import load_ranker
 
     dialogues, cases = read_dialogues(args.input), [case for path in args.cases for case in read_cases(path)]
-    test, scorer = rank_test(dialogues, dialogues, limit=args.limit), _scorer(args)
+    test, scorer = rank_test(dialogues, dialogues, limit=args.limit), table_options.scorer(args)
     ranker = load_ranker(args.model, args.judge, not args.no_guard, args.device, args.trust_remote_code)
     return {"scorer": scorer.name} | rank_quality(ranker, test, cases, scorer, args.judged, not args.no_guard)
 
 
 def _table(args: argparse.Namespace) -> dict[str, Any]:
-    from ..data.dialogues import read_dialogues, read_training_dialogues
+    from ..data.dialogues import read_dialogues
 
     with common.needing_baselines():
         from ..experiments.rank_comparison import RankComparison, RankSettings
 
-    train, test = read_training_dialogues(args.train)[0], read_dialogues(args.input)[: args.limit]
+    train, test = table_options.training_dialogues(args), read_dialogues(args.input)[: args.limit]
     revised = None
     if args.revised:
         if len(args.revised) != len(args.train) + 1:
             raise InputError("--revised takes a file for each of --train, and then one for --input")
-        revised = read_training_dialogues(args.revised[:-1])[0] + read_dialogues(args.revised[-1])[: args.limit]
+        revised = table_options.training_dialogues(args, args.revised[:-1])
+        revised += read_dialogues(args.revised[-1])[: args.limit]
     given = vars(args) | {"training": args.settings}
     settings = RankSettings(**{each.name: given[each.name] for each in fields(RankSettings)})
-    comparison = RankComparison(train, test, revised, settings, _scorer(args), Path(args.runs), args.device)
+    comparison = RankComparison(
+        train, test, revised, settings, table_options.scorer(args), Path(args.runs), args.device
+    )
     return comparison.white_box() if args.name == "rankers" else comparison.black_box()
 
 

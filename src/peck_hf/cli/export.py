@@ -11,7 +11,7 @@ def add_parser(commands: Any) -> None:
     """Add the command."""
     summary = "write a model as a complete Hub repository, which works without peck_hf"
     parser = commands.add_parser("export", help=summary, description=summary)
-    parser.add_argument("kind", choices=["expander", "judge", "linker", "ranker"])
+    parser.add_argument("kind", choices=["expander", "judge", "linker", "ranker", "responder"])
     parser.add_argument("folder", metavar="DIR", help="a new folder, or an earlier export")
     common.add_model_option(parser, "the model to export")
     common.add_judge_option(parser)
@@ -19,15 +19,11 @@ def add_parser(commands: Any) -> None:
 
 
 def _run(args: argparse.Namespace) -> None:
-    from ..jobs.export import export_expander, export_judge, export_linker, export_ranker
+    from ..jobs import export
 
     common.hide_loading_bars()
-    if args.kind == "expander":
-        export_expander(args.folder, args.model, args.judge)
-    elif args.kind == "linker":
-        export_linker(args.folder, args.model, args.judge)
-    elif args.kind == "ranker":
-        export_ranker(args.folder, args.model, args.judge)
+    if args.kind == "judge":
+        export.export_judge(args.folder, args.model or args.judge)
     else:
-        export_judge(args.folder, args.model or args.judge)
+        getattr(export, f"export_{args.kind}")(args.folder, args.model, args.judge)
     print(f"Wrote the {args.kind} to {args.folder}", file=sys.stderr)

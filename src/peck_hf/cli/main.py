@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from .. import __version__
 from ..models.errors import InputError
-from . import augment, check, data, debias, evaluate, expand, export, link, rank, train
+from . import augment, chat, check, data, debias, evaluate, expand, export, link, rank, train
 
 
 class _Parser(argparse.ArgumentParser):
@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="peck", description="Expand a persona with commonsense, without contradicting it.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (expand, check, link, augment, rank, data, train, debias, evaluate, export):
+    for command in (expand, check, link, augment, rank, chat, data, train, debias, evaluate, export):
         command.add_parser(commands)
     try:
         args, extra = parser.parse_known_args(argv)

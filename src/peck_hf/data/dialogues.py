@@ -41,7 +41,7 @@ def read_dialogues(source: str | Path | Iterable[Mapping[str, Any]]) -> list[Dia
         InputError: If there is none, or a record is in no known form.
     """
     dialogues: list[Dialogue] = []
-    for dialogue in _read(source, as_dialogue):
+    for dialogue in read_each(source, as_dialogue):
         if dialogues and _goes_on_from(dialogue, before := dialogues[-1]):
             before.turns.extend(dialogue.turns[len(before.turns) :])
             before.records.extend(dialogue.records)
@@ -63,10 +63,11 @@ def read_training_dialogues(paths: Iterable[str | Path]) -> tuple[list[Dialogue]
 
 def read_dialogue_records(path: str | Path, check: Callable[[Any], object]) -> list[dict[str, Any]]:
     """Return a file's records as they stand, once each has passed `check`."""
-    return [record for record, _ in _read(path, lambda value: (value, check(value)))]
+    return [record for record, _ in read_each(path, lambda value: (value, check(value)))]
 
 
-def _read[Item](source: str | Path | Iterable[Mapping[str, Any]], convert: Callable[[Any], Item]) -> list[Item]:
+def read_each[Item](source: str | Path | Iterable[Mapping[str, Any]], convert: Callable[[Any], Item]) -> list[Item]:
+    """Return what `convert` makes of each of the source's records."""
     if isinstance(source, str | Path):
         name, text = source_name(source), read_text(source)
         with located(name):

@@ -2,7 +2,6 @@
 
 import json
 import random
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -14,7 +13,7 @@ from ..baselines.augmenting import paraphrases
 from ..data.dialogues import Dialogue
 from ..data.replies import Protocol
 from ..data.store import fingerprint
-from ..jobs.augment import repeat_finder
+from ..jobs.augment import load_augmenter, repeat_finder
 from ..jobs.augmenter import Augmenter
 from ..jobs.loading import load_linker, load_ranker
 from ..models.devices import choose_device
@@ -26,9 +25,11 @@ from ..training.runs import digest
 from .link_training import LinkerRuns
 from .rank_linkers import BI_ENCODER, CROSS_ENCODER, LARGE_PKB, READY, SMALL_PKB, Proposals
 from .rank_quality import rank_test, reply_quality
-from .tables import claim, markdown, row_config, row_stem, train_once, with_interval, write_table, write_text
+from .tables import claim, kept_row, markdown, row_config, row_stem, train_once, with_interval, write_table
 
 NO_LINKING = "no linking"
+#: The best PKB that there could be, which shows how much linking can give at most.
+HIDDEN_PROFILE = "ready linker, to the hidden profile"
 KEPT_SHARES = (0.0, 0.8, 1.0)
 
 type Change = Callable[[Sequence[Dialogue]], list[Dialogue]]
@@ -110,13 +111,13 @@ class RankComparison:
         rows = {}
         for share in KEPT_SHARES:
             left = with_share(self.test, share)
-            for name in (NO_LINKING, BI_ENCODER, LARGE_PKB, READY):
+            for name in (NO_LINKING, BI_ENCODER, LARGE_PKB, READY, *[HIDDEN_PROFILE] * (share == 0)):
                 protocols = ["history"] if name == NO_LINKING else ["history", "whole"]
                 change: Change = list if name == NO_LINKING else partial(self._augmented, name)
                 shown = cache(partial(change, left))
                 for protocol in protocols:
                     row = f"{share:.0%} of the profile, {name}" + ", whole dialogue" * (protocol == "whole")
-                    rows[row] = self._kept(row, partial(self._tested, NO_LINKING, list, shown, protocol))
+                    rows[row] = kept_row(self.folder, row, partial(self._tested, NO_LINKING, list, shown, protocol))
         return self._table("table-2", rows)
 
     @property
@@ -132,16 +133,11 @@ class RankComparison:
         )
 
     def _row(self, name: str, change: Change, protocol: Protocol = "history", recipe: str | None = None) -> Any:
-        return self._kept(
-            name, partial(self._tested, name, change, partial(change, self.test), protocol, protocol, recipe)
+        return kept_row(
+            self.folder,
+            name,
+            partial(self._tested, name, change, partial(change, self.test), protocol, protocol, recipe),
         )
-
-    def _kept(self, name: str, measure: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-        path = row_stem(self.folder, f"row {name}").with_suffix(".json")
-        if not path.exists():
-            print(f"== {name}", file=sys.stderr)
-            write_text(path, json.dumps(measure()))
-        return json.loads(path.read_text(encoding="utf-8"))
 
     def _tested(
         self,
@@ -167,12 +163,19 @@ class RankComparison:
         return row_config(RankerConfig, "ranker", row_stem(self.folder, f"ranker {name}"), self.device, shared, own)
 
     def _augmented(self, name: str, dialogues: Sequence[Dialogue]) -> list[Dialogue]:
+        if name == HIDDEN_PROFILE:
+            return [self._with_own(each, true.persona) for each, true in zip(dialogues, self.test, strict=True)]
         augment = Augmenter(self._proposals(name), repeat_finder(str(choose_device(self.device))), None)
         return [
             dialogue._replace(linked=links)
             for some in batched(dialogues, _DIALOGUES_PER_STEP, strict=False)
             for dialogue, links in zip(some, augment(some), strict=True)
         ]
+
+    def _with_own(self, dialogue: Dialogue, profile: list[str]) -> Dialogue:
+        if not profile:
+            return dialogue
+        return dialogue._replace(linked=load_augmenter(self._proposals.ready, profile, 1, None)([dialogue])[0])
 
     def _paraphrased(self, dialogues: Sequence[Dialogue]) -> list[Dialogue]:
         texts = sorted({text for each in dialogues for text in (*each.persona, *each.partner_persona)})

@@ -61,6 +61,15 @@ def reply_quality(test: RankTest, scores: Sequence[Scores], scorer: Judge, judge
     }
 
 
+def flagged_true_replies(test: RankTest, scorer: Judge, judged: int) -> dict[str, float] | None:
+    """Return the Contradict@1 of a perfect ranker, which is mostly the judge's false alarms."""
+    replies, profiles = (
+        evenly_spaced([each.text for each in test.replies], judged),
+        evenly_spaced(test.profiles, judged),
+    )
+    return ratio_with_interval([(flag, 1) for flag in contradicts(scorer, replies, profiles)])
+
+
 def read_cases(path: str | Path) -> list[Case]:
     """Read a file of Dialogue NLI's ranking cases."""
     text = read_text(path)
@@ -83,7 +92,7 @@ def rank_quality(
     ranker: ReplyRankingPipeline, test: RankTest, cases: Sequence[Case], scorer: Judge, judged: int, guard: bool
 ) -> dict[str, Any]:
     """Return the measures of the model alone and, with `guard`, those with the judge too."""
-    report: dict[str, Any] = {}
+    report: dict[str, Any] = {"true_replies_flagged": flagged_true_replies(test, scorer, judged)}
     for replies, measure in (
         (test.replies, lambda scores: reply_quality(test, scores, scorer, judged)),
         ([case.reply for case in cases], lambda scores: case_quality(cases, scores) if cases else {}),

@@ -44,6 +44,15 @@ def train_once[Config: RecipeConfig](config: Config, train: Callable[[Config], o
     return str(config.output_dir)
 
 
+def kept_row(folder: Path, name: str, measure: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """Return a row's figures, which are measured only if the folder does not hold them."""
+    path = row_stem(folder, f"row {name}").with_suffix(".json")
+    if not path.exists():
+        print(f"== {name}", file=sys.stderr)
+        write_text(path, json.dumps(measure()))
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
 def write_table(folder: Path, table: dict[str, Any], text: str, name: str = "table") -> None:
     """Write a table for programs and for people."""
     write_text(folder / f"{name}.json", json.dumps(table, indent=2) + "\n")
@@ -69,5 +78,6 @@ def with_interval(measure: dict[str, float] | None) -> str:
 def _package_digest() -> str:
     """Return a hash of what a row's figures depend on in this package: rows of two versions do not compare."""
     package = Path(__file__).parents[1]
-    paths = sorted([*package.glob("models/*.py"), *package.glob("checkpoints/*/*.safetensors")])
+    patterns = "models/*.py", "training/*.py", "checkpoints/*/*.safetensors"
+    paths = sorted(path for pattern in patterns for path in package.glob(pattern))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

@@ -8,11 +8,20 @@ from typing import Any
 from transformers.dynamic_module_utils import get_relative_import_files
 
 from ..cards import write_card
-from ..models import modeling_link, modeling_peck, modeling_rank, pipeline_link, pipeline_peck, pipeline_rank
+from ..models import (
+    modeling_link,
+    modeling_peck,
+    modeling_rank,
+    modeling_reply,
+    pipeline_link,
+    pipeline_peck,
+    pipeline_rank,
+    pipeline_reply,
+)
 from ..models.errors import InputError
 from ..models.judge import Judge
 from ..staging import staged_folder
-from .loading import Source, load_judge, load_linker, load_pipeline, load_ranker
+from .loading import Source, load_judge, load_linker, load_pipeline, load_ranker, load_responder
 
 _MODEL = "modeling_peck.PeckModel"
 _PROCESSOR = {"AutoProcessor": "processing_peck.PeckProcessor"}
@@ -27,6 +36,11 @@ _LINKER_AUTO_MAP = {"AutoConfig": "modeling_link.PersonaLinkConfig", "AutoModel"
 _LINKER_PIPELINES = {pipeline_link.TASK: {"impl": "pipeline_link.PersonaLinkPipeline", "pt": ["AutoModel"]}}
 _RANKER_AUTO_MAP = {"AutoConfig": "modeling_rank.ReplyRankerConfig", "AutoModel": "modeling_rank.ReplyRankerModel"}
 _RANKER_PIPELINES = {pipeline_rank.TASK: {"impl": "pipeline_rank.ReplyRankingPipeline", "pt": ["AutoModel"]}}
+_RESPONDER_AUTO_MAP = {
+    "AutoConfig": "modeling_reply.ResponderModelConfig",
+    "AutoModel": "modeling_reply.ResponderModel",
+}
+_RESPONDER_PIPELINES = {pipeline_reply.TASK: {"impl": "pipeline_reply.PersonaReplyPipeline", "pt": ["AutoModel"]}}
 
 
 def export_expander(folder: str | Path, model: Source = None, judge: Judge | Source = None) -> None:
@@ -73,6 +87,19 @@ def export_ranker(folder: str | Path, model: Source = None, judge: Judge | Sourc
         _add_to_json(staged / "config.json", auto_map=_RANKER_AUTO_MAP, custom_pipelines=_RANKER_PIPELINES)
         config = pipeline.model.config
         _write_card("ranker", staged, [config.base_encoder], not (model or judge), kind=config.kind)
+
+
+def export_responder(folder: str | Path, model: Source = None, judge: Judge | Source = None) -> None:
+    """Write a responder (the bundled one by default) with its code, judge and embedder."""
+    with staged_folder(folder, "exported responder") as staged:
+        pipeline = load_responder(model, judge, device="cpu")
+        if not isinstance(pipeline.model, modeling_reply.ResponderModel):
+            raise InputError(f"{model} is not a responder that `peck train responder` made")
+        pipeline.save_pretrained(staged)
+        _copy_code(staged, modeling_reply, pipeline_reply)
+        _add_to_json(staged / "config.json", auto_map=_RESPONDER_AUTO_MAP, custom_pipelines=_RESPONDER_PIPELINES)
+        config = pipeline.model.config
+        _write_card("responder", staged, [config.base_decoder], not (model or judge), kind=config.kind)
 
 
 def _write_sentence_modules(folder: Path, width: int) -> None:

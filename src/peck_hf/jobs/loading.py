@@ -11,7 +11,7 @@ from ..adapters import lasting_name
 from ..data.attributes import Commonsense
 from ..models.comet_tails import load_published
 from ..models.devices import choose_device
-from ..models.embedder import Embedder
+from ..models.embedder import DEFAULT_EMBEDDER, Embedder
 from ..models.errors import loading
 from ..models.judge import Judge
 from ..models.modeling_comet import CometConfig, CometModel, CometProcessor
@@ -19,9 +19,10 @@ from ..models.modeling_peck import PeckConfig, PeckModel
 from ..models.pipeline_link import PersonaLinkPipeline
 from ..models.pipeline_peck import PersonaExpansionPipeline
 from ..models.pipeline_rank import ReplyRankingPipeline
+from ..models.pipeline_reply import PersonaReplyPipeline
 from ..models.processing_peck import PeckProcessor
 from ..models.weights import SAFE_WEIGHTS
-from ..stored_models import merged, read_json, read_own_config, stored_linker, stored_ranker
+from ..stored_models import merged, read_json, read_own_config, stored_generator, stored_linker, stored_ranker
 
 Source = str | Path | None
 
@@ -109,13 +110,10 @@ def load_pipeline(
     """
     expander, processor = load_expander(model, device)
     name = str(model or bundled("expander"))
-    with loading(name):
-        exported = read_json(name, "embedder/config.json")
-        embedder = Embedder.from_pretrained(name, subfolder="embedder") if exported else Embedder.from_pretrained()
     return PersonaExpansionPipeline(
         expander,
         processor=processor,
-        embedder=embedder,
+        embedder=_embedder(name),
         judge=_guarding_judge(name, judge, device, trust_remote_code) if guard else None,
         guard=guard,
         device=expander.device,
@@ -148,6 +146,25 @@ def load_ranker(
     ranker, tokenizer = stored_ranker(name)
     guarding = _guarding_judge(name, judge, device, trust_remote_code) if guard else None
     return ReplyRankingPipeline(ranker, tokenizer, guarding, guard=guard, device=target)
+
+
+def load_responder(
+    model: Source = None, judge: Judge | Source = None, device: str | None = None, trust_remote_code: bool = False
+) -> PersonaReplyPipeline:
+    """Load the bundled responder, another, or any instruction-tuned model. The judge loads when it is first needed."""
+    target, name = choose_device(device), str(model or bundled("responder"))
+    generator, tokenizer = stored_generator(name, trust_remote_code)
+    embedder = _embedder(name, getattr(generator.config, "base_embedder", DEFAULT_EMBEDDER))
+    responder = PersonaReplyPipeline(generator, tokenizer, embedder, device=target)
+    responder.load_judge = partial(_guarding_judge, name, judge, device, trust_remote_code)
+    return responder
+
+
+def _embedder(name: str, default: str = DEFAULT_EMBEDDER) -> Embedder:
+    """Return the embedder that a model was exported with, or else the default."""
+    with loading(name):
+        exported = read_json(name, "embedder/config.json")
+        return Embedder.from_pretrained(name, subfolder="embedder") if exported else Embedder.from_pretrained(default)
 
 
 def _guarding_judge(name: str, judge: Judge | Source, device: str | None, trust_remote_code: bool) -> Judge:

@@ -19,6 +19,12 @@ def n_grams(text: str, n: int) -> list[tuple[str, ...]]:
     return [tuple(words[at : at + n]) for words in rows for at in range(len(words) - n + 1)]
 
 
+def distinct_share(texts: Sequence[str], n: int) -> float:
+    """Return the distinct n-grams of some texts over all of them."""
+    grams = [gram for text in texts for gram in n_grams(text, n)]
+    return len(set(grams)) / max(len(grams), 1)
+
+
 class DistN(base.TextMetric):
     """Distinct n-grams over all n-grams of the whole output."""
 
@@ -30,6 +36,5 @@ class DistN(base.TextMetric):
         for size in n if isinstance(n, Sequence) else [n]:
             if not isinstance(size, int) or size < 1:
                 raise InputError(f"n must be a positive whole number, not {size!r}")
-            grams = [gram for text in predictions for gram in n_grams(text, size)]
-            result[f"dist_{size}"] = len(set(grams)) / max(len(grams), 1)
+            result[f"dist_{size}"] = distinct_share(predictions, size)
         return result

@@ -1,8 +1,18 @@
 """The consistency score of Madotto et al. (2019)."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from peck_hf.metrics import base
+from peck_hf.models.judge import Judge
+
+
+def entailed_less_contradicted(judge: Judge, texts: Sequence[str], profiles: Sequence[Sequence[str]]) -> list[int]:
+    """Return each text's score."""
+    return [
+        sum((1, 0, -1)[verdict.index(max(verdict))] for _, verdict in own)
+        for own in base.verdicts(judge, texts, profiles)
+    ]
 
 
 class MadottoCScore(base.JudgedMetric):
@@ -19,8 +29,5 @@ class MadottoCScore(base.JudgedMetric):
         **others: Any,
     ) -> dict[str, Any]:
         scorer = self.judge(judge, device)
-        sums = [
-            sum((1, 0, -1)[verdict.index(max(verdict))] for _, verdict in own)
-            for own in base.verdicts(scorer, predictions, references)
-        ]
+        sums = entailed_less_contradicted(scorer, predictions, references)
         return {"madotto_c_score": base.mean(sums, 0.0), "madotto_c_score_judge": scorer.name}

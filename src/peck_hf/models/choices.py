@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import torch
 
 from .context_matcher import COUNTED_TURNS, GROUPS
-from .profile import utterance_parts
+from .errors import InputError
+from .profile import check_turns, utterance_parts
 from .reading import padded, tokenized
 
 
@@ -23,6 +24,14 @@ class Choice(NamedTuple):
     persona: Sequence[str]
     history: Sequence[Line]
     candidates: Sequence[str] = ()
+
+
+def alternating_lines(history: Any) -> list[Line]:
+    """Return the lines of a history in which the speakers alternate, and the partner spoke last."""
+    if not isinstance(history, list | tuple):
+        raise InputError("'history' must be a list of utterances")
+    check_turns(history)
+    return [Line((len(history) - at) % 2 == 0, text) for at, text in enumerate(history)]
 
 
 def context_texts(choice: Choice, config: Any) -> list[list[str]]:

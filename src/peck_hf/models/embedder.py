@@ -12,6 +12,8 @@ from .weights import SAFE_WEIGHTS
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
+_MAX_REMEMBERED = 100_000
+
 
 def mean_pooled(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
     """Return the mean of each row's real tokens, as a unit vector in fp32."""
@@ -45,3 +47,19 @@ class Embedder:
         for rows, inputs in tokenized_batches(self.model, self.tokenizer, list(distinct)) if distinct else ():
             vectors[rows] = mean_pooled(self.model(**inputs).last_hidden_state, inputs["attention_mask"]).cpu()
         return vectors[[distinct[sentence] for sentence in sentences]]
+
+
+class RememberingEmbedder(Embedder):
+    """Reads a sentence once over many calls, as a conversation asks for the same ones at each turn."""
+
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        super().__init__(model, tokenizer)
+        self._vectors: dict[str, torch.Tensor] = {}
+
+    def __call__(self, sentences: Sequence[str]) -> torch.Tensor:
+        """Return a unit vector for each sentence."""
+        if len(self._vectors) > _MAX_REMEMBERED:
+            self._vectors.clear()
+        new = [sentence for sentence in sentences if sentence not in self._vectors]
+        self._vectors.update(zip(new, found := super().__call__(new), strict=True))
+        return torch.stack([self._vectors[sentence] for sentence in sentences]) if sentences else found

@@ -64,7 +64,7 @@ class CometModel(TreeDecoder, GPT2LMHeadModel):
         return model.eval(), processor
 
     @property
-    def gpt2(self) -> Any:
+    def writer(self) -> Any:
         """The model that writes."""
         return self
 

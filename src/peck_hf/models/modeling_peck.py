@@ -96,7 +96,7 @@ class PeckModel(TreeDecoder, EncoderDecoderModel):
             block.ln_cross_attn.load_state_dict(block.ln_1.state_dict())
 
     @property
-    def gpt2(self) -> Any:
+    def writer(self) -> Any:
         """The model that writes."""
         return self.decoder
 

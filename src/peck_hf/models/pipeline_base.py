@@ -48,7 +48,7 @@ class GuardedPipeline(BatchPipeline):
 
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
         """Write the model with its tokenizer and judge."""
-        self._guard().save_pretrained(Path(save_directory, "judge"))
+        self.guarding_judge().save_pretrained(Path(save_directory, "judge"))
         self.model.save_pretrained(save_directory, **kwargs)
         self.tokenizer.save_pretrained(save_directory)
 
@@ -59,7 +59,8 @@ class GuardedPipeline(BatchPipeline):
         with loading(f"{name}/{folder}"):
             return kind.from_pretrained(name, subfolder=folder)
 
-    def _guard(self) -> Judge:
+    def guarding_judge(self) -> Judge:
+        """Return the judge, which loads on the first call."""
         if self.judge is None:
             self.judge = self.load_judge() if self.load_judge else self._load_helper(Judge, "judge")
             self.judge.model.to(self.device)

@@ -110,7 +110,7 @@ class PersonaLinkPipeline(GuardedPipeline):
             if len(parts) > 1:
                 nearest = (self.embed(personas, "persona") @ self.embed(parts, "utterance").T).argmax(1).tolist()
             read += [(parts[at], persona) for at, persona in zip(nearest, personas, strict=True)]
-        return [(found or 0) >= _DENIAL for found in self._guard().conflicts(read)] if read else []
+        return [(found or 0) >= _DENIAL for found in self.guarding_judge().conflicts(read)] if read else []
 
     def scores(self, utterances: Sequence[str], index: PersonaIndex) -> torch.Tensor:
         """Return each utterance's score for each persona. A long one gets that of its nearest sentence."""

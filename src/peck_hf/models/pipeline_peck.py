@@ -49,7 +49,7 @@ class PersonaExpansionPipeline(GuardedPipeline):
 
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
         """Write the expander with its processor, embedder and judge."""
-        self._guard().save_pretrained(Path(save_directory, "judge"))
+        self.guarding_judge().save_pretrained(Path(save_directory, "judge"))
         self.embedder.save_pretrained(Path(save_directory, "embedder"))
         self.model.save_pretrained(save_directory, **kwargs)
         self.processor.save_pretrained(save_directory)
@@ -71,7 +71,7 @@ class PersonaExpansionPipeline(GuardedPipeline):
         return {"profiles": [as_profile(profile) for profile in input_]}
 
     def _forward(self, input_tensors: Any, **options: Any) -> Any:
-        judge = self._guard() if options.get("guard", True) else None
+        judge = self.guarding_judge() if options.get("guard", True) else None
         per_relation = options.get("per_relation", 5)
         results, group, sentences = [], [], 0
         # Small profiles share batches, and memory stays flat however many there are.

@@ -7,12 +7,12 @@ from typing import Any
 import torch
 
 from .batching import by_length
-from .choices import Choice, Line, context_texts, layout
+from .choices import Choice, alternating_lines, context_texts, layout
 from .embedder import Embedder
 from .errors import InputError, refuse_options
 from .judge import MOST_PREMISES, Judge
 from .pipeline_base import GuardedPipeline
-from .profile import as_candidates, as_profile, check_turns, utterance_parts
+from .profile import as_candidates, as_profile, utterance_parts
 from .reading import tokenized_batches
 
 TASK = "reply-ranking"
@@ -86,7 +86,7 @@ class ReplyRankingPipeline(GuardedPipeline):
 
         A penalty only lowers a score, so candidates are judged from the top until the best one is a judged one.
         """
-        judge, penalty = self._guard(), self.model.config.contradiction_penalty
+        judge, penalty = self.guarding_judge(), self.model.config.contradiction_penalty
         premises = self._premise_finder()
         lowered = [dict(own) for own in scores]
         waiting = [sorted(own, key=lambda text: (own[text], text)) for own in scores]
@@ -167,13 +167,8 @@ def ranking(candidates: Sequence[str], scores: Scores) -> list[int]:
 
 
 def _as_choice(record: Any) -> Choice:
-    if (
-        not isinstance(record, Mapping)
-        or "persona" not in record
-        or not isinstance(history := record.get("history"), list | tuple)
-    ):
+    if not isinstance(record, Mapping) or not {"persona", "history"} <= set(record):
         raise InputError("give a record with 'persona', a list as 'history', and 'candidates', or a list of records")
-    check_turns(history)
-    lines = [Line((len(history) - at) % 2 == 0, text) for at, text in enumerate(history)]
+    lines = alternating_lines(record["history"])
     persona = as_profile(record["persona"]) if record["persona"] else []
     return Choice(persona, lines, as_candidates(record.get("candidates")))

@@ -4,11 +4,12 @@ import math
 import re
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
 from .errors import InputError, located
+from .sentences import RELATIONS
 
 MAX_SENTENCES = 500
 MAX_SENTENCE_CHARACTERS = 500
@@ -109,6 +110,18 @@ def as_candidates(value: Any) -> list[str]:
         raise InputError(f"there are {len(value)} candidates; the limit is {MAX_CANDIDATES}")
     with located("candidates"):
         return [as_utterance(each) for each in value]
+
+
+def as_expansions(value: Any) -> list[Mapping[str, Any]]:
+    """Return expansions, if they are in the form that the expander gives."""
+    if not isinstance(value, list | tuple) or not all(
+        isinstance(each, Mapping)
+        and all(isinstance(each.get(name), str) for name in ("text", "anchor", "relation"))
+        and each["relation"] in RELATIONS
+        for each in value
+    ):
+        raise InputError(f"each of 'expansions' needs a 'text', an 'anchor' and a 'relation': {', '.join(RELATIONS)}")
+    return list(value)
 
 
 def check_turns(texts: Sequence[Any]) -> None:

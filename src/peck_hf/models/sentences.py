@@ -76,6 +76,18 @@ def normalize(sentence: str) -> str:
     return text[:1].upper() + text[1:] + ("" if text.endswith("?") else ".")
 
 
+def as_written(text: str) -> str:
+    """Return a text on one line and, if it is all in lower case as Persona-Chat is, as a person would write it.
+
+    >>> as_written("hi ! i'm a nurse , and you ?"), as_written("I'm in  Paris")
+    ('Hi! I am a nurse, and you?', "I'm in Paris")
+    """
+    if not text.islower():
+        return " ".join(text.split())
+    written = re.sub(r"(?<=[.!?] )[a-z]", lambda letter: letter[0].upper(), normalize(text))
+    return written[:-1] + "!" if text.rstrip().endswith("!") else written
+
+
 def key_words(text: str) -> tuple[str, ...]:
     """Return the words that tell two sentences apart: all but articles and intensifiers.
 

@@ -1,4 +1,4 @@
-"""What training and beam search need of a model that writes with a GPT-2: rows that each hold a tree of sequences."""
+"""What training and beam search need of a model that writes: rows that each hold a tree of sequences."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,9 +13,10 @@ Tensors = Mapping[str, torch.Tensor]
 
 
 class TreeDecoder:
-    """The part that PECK and COMET share. A model gives `gpt2` and, if it has an encoder, `encode`."""
+    """What PECK, COMET and the responders share. A model gives `writer` and, if it has an encoder, `encode`."""
 
-    gpt2: Any
+    #: A causal language model.
+    writer: Any
 
     def encode(self, inputs: Tensors) -> dict[str, torch.Tensor]:
         """Return the *memory*: GPT-2's arguments for cross-attention."""
@@ -30,15 +31,15 @@ class TreeDecoder:
             visible: (rows, tokens, cached tokens + tokens): whether a token may attend to another, that is to itself
                 and its ancestors.
         """
-        mask = torch.zeros_like(visible, dtype=self.gpt2.transformer.wte.weight.dtype)
+        mask = torch.zeros_like(visible, dtype=self.writer.get_input_embeddings().weight.dtype)
         mask = mask.masked_fill(~visible, torch.finfo(mask.dtype).min)[:, None]
-        return self.gpt2.transformer(
-            tokens, cache, attention_mask=mask, position_ids=positions, use_cache=cache is not None, **memory
+        return self.writer.base_model(
+            tokens, cache=cache, attention_mask=mask, position_ids=positions, use_cache=cache is not None, **memory
         ).last_hidden_state
 
     def next_token_logits(self, states: torch.Tensor) -> Any:
         """Return fp32 logits for a (tokens, width) matrix of decoder states."""
-        head = self.gpt2.lm_head
+        head = self.writer.get_output_embeddings()
         if not torch.is_autocast_enabled(states.device.type):
             return head(states).float()
         # GPT-2's logits lie near -100, where bf16 resolves only halves. So their common part is computed in fp32.
@@ -59,8 +60,13 @@ def gpt2_config(name: str) -> Any:
     config = AutoConfig.from_pretrained(name, trust_remote_code=False)
     if config.model_type != "gpt2":
         raise InputError(f"the decoder must be a GPT-2, and {name} is a {config.model_type}")
-    if config.activation_function == "gelu_new":
-        config.activation_function = "gelu_pytorch_tanh"  # the same function, in one kernel
+    return with_fused_gelu(config)
+
+
+def with_fused_gelu(config: Any) -> Any:
+    """Return a decoder's config, with GPT-2's activation computed in one kernel."""
+    if getattr(config, "activation_function", None) == "gelu_new":
+        config.activation_function = "gelu_pytorch_tanh"
     return config
 
 

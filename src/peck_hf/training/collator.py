@@ -1,35 +1,15 @@
 """Pack all targets of an input into one decoder row, so that the encoder and the prompt run once for them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import torch
 
-from ..models.batching import pad
 from ..models.tails import TailProcessor
+from ..models.token_tree import TokenTree, tree_inputs
 from .silver_examples import Example
 
 TARGETS = ["positives", "negatives", "contrasts"]
-
-
-@dataclass
-class _Tree:
-    """Sequences that share their common beginnings. A node is a token that the decoder reads."""
-
-    tokens: list[int] = field(default_factory=list)
-    paths: list[list[int]] = field(default_factory=list)
-    children: dict[tuple[int, int], int] = field(default_factory=dict)
-
-    def add(self, tokens: Sequence[int], parent: int = -1) -> list[int]:
-        """Add a sequence below a node, and return that node and the sequence's."""
-        nodes = [parent]
-        for token in tokens:
-            node = self.children.setdefault((nodes[-1], token), len(self.tokens))
-            if node == len(self.tokens):
-                self.tokens.append(token)
-                self.paths.append([*(self.paths[nodes[-1]] if nodes[-1] >= 0 else ()), node])
-            nodes.append(node)
-        return nodes
 
 
 @dataclass
@@ -47,12 +27,8 @@ class ExpanderCollator:
     def __call__(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
         rows = [row for example in examples for row in _rows(example)]
         trees, positives, negatives = zip(*map(self._pack, rows), strict=True)
-        tokens, _ = pad([tree.tokens for tree in trees], self.processor.start_id)
-        positions, _ = pad([[len(path) - 1 for path in tree.paths] for tree in trees], 0)
+        tokens, visible, positions = tree_inputs(trees, self.processor.start_id)
         width = tokens.shape[1]
-        visible = torch.eye(width, dtype=torch.bool).repeat(len(trees), 1, 1)
-        links = [(row, path[-1], node) for row, tree in enumerate(trees) for path in tree.paths for node in path]
-        visible[torch.tensor(links).unbind(1)] = True
 
         scored: dict[int, int] = {}
 
@@ -87,8 +63,8 @@ class ExpanderCollator:
         """Return a key that brings together examples which pad each other little, in the encoder and the decoder."""
         return len(example.query.context) // 2, self.width(example)
 
-    def _pack(self, example: Example) -> tuple[_Tree, list[tuple[int, int]], list[tuple[int, int]]]:
-        tree, relation = _Tree(), example.query.relation
+    def _pack(self, example: Example) -> tuple[TokenTree, list[tuple[int, int]], list[tuple[int, int]]]:
+        tree, relation = TokenTree(), example.query.relation
         root = tree.add(self.processor.prompt_ids(example.query))[-1]
 
         def targets(tokens: list[int]) -> list[tuple[int, int]]:

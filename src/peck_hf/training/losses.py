@@ -4,6 +4,8 @@ Likelihood and unlikelihood are equations 5 and 6 of the PECK paper. Both take f
 (nodes, vocabulary), and the (node, token) pairs to score, of shape (n, 2).
 """
 
+from typing import Any
+
 import torch
 
 
@@ -49,6 +51,18 @@ def link_loss(logits: torch.Tensor, labels: torch.Tensor, also_true: torch.Tenso
     """
     options = torch.nn.functional.pad(logits.float().masked_fill(also_true, -torch.inf), (0, 1), value=none)
     return -options.log_softmax(-1)[torch.arange(len(labels)), labels]
+
+
+def negative_elbo(outputs: Any, kl_weight: float, entropy_weight: float) -> torch.Tensor:
+    """Return COMPAC's loss for each reply, from a `ResponderOutput`.
+
+    The inference network learns by REINFORCE, through a term whose value is zero. The KL term is an exact sum.
+    """
+    posterior = outputs.posterior
+    chosen = posterior.gather(1, outputs.chosen[:, None])[:, 0]
+    reinforced = outputs.advantage * (chosen - chosen.detach())
+    kl, entropy = ((posterior.exp() * each).sum(1) for each in (posterior - outputs.prior, -posterior))
+    return kl_weight * kl - outputs.log_likelihood - reinforced - entropy_weight * entropy
 
 
 def soft_link_loss(logits: torch.Tensor, teacher_logits: torch.Tensor) -> torch.Tensor:

@@ -63,7 +63,8 @@ def prepare_model(model: Any, config: RecipeConfig, **lora_options: Any) -> Any:
 
 def linear_layers(model: Any, prefix: str = "") -> list[str]:
     """Return the names of the layers for LoRA to adapt."""
-    return [name for name, module in model.named_modules(prefix=prefix) if isinstance(module, torch.nn.Linear)]
+    modules = model.named_modules(prefix=prefix)
+    return [name for name, module in modules if isinstance(module, torch.nn.Linear | Conv1D)]
 
 
 def _load_adapter(model: Any, folder: Path) -> None:

@@ -1,0 +1,64 @@
+"""How likely true replies are to a responder, and how varied and consistent its own are."""
+
+import math
+import random
+from collections.abc import Sequence
+from itertools import batched
+from typing import Any
+
+import torch
+
+from ..metrics.base import contradicts
+from ..metrics.c_score import consistent_pairs
+from ..metrics.dist_n import distinct_share
+from ..metrics.madotto_c_score import entailed_less_contradicted
+from ..models.judge import Judge
+from ..models.modeling_reply import NO_TOKEN
+from ..models.reply_prompts import Situation
+from ..models.writers import Request, ResponderWriter
+from .intervals import ratio_with_interval
+
+_PAPER_TOKENS = 20
+_TURNS_AT_ONCE = 64
+
+
+@torch.inference_mode()
+def perplexity(responder: Any, turns: Sequence[tuple[Situation, str]], terms: int) -> dict[str, float]:
+    """Return the perplexity of all reply tokens together, and the mean share of COMPAC's prior that was summed.
+
+    The sum is over the prior's likeliest `terms` sentences, not renormalised, so it gives an upper bound.
+    """
+    model, total, tokens, summed = responder.model, 0.0, 0, 0.0
+    for situation, reply in turns:
+        inputs = responder.writer.prompts.inputs([situation], [reply])
+        inputs = {name: tensor.to(model.device) for name, tensor in inputs.items()}
+        prior = model.choose(**inputs | {"reply_vectors": None})[0] if model.latent else torch.zeros(1)
+        weights, chosen = prior.to(model.device).topk(min(terms, len(prior)))
+        context, labels = (inputs[name].expand(len(chosen), -1) for name in ("input_ids", "labels"))
+        total += (weights + model.log_likelihood(context, inputs["lead_ids"][0, chosen], labels)).logsumexp(0).item()
+        tokens += int((labels[0] != NO_TOKEN).sum())
+        summed += weights.exp().sum().item()
+    return {"perplexity": math.exp(-total / tokens), "prior_summed": summed / len(turns)}
+
+
+def first_samples(responder: Any, situations: Sequence[Situation], tokens: int = _PAPER_TOKENS) -> list[str]:
+    """Return the generator's first sample for each situation, with nothing chosen or refused."""
+    writer = responder.writer
+    if isinstance(writer, ResponderWriter):
+        writer = ResponderWriter(writer.model, writer.prompts, tokens)
+    requests = [Request(each, random.Random(at)) for at, each in enumerate(situations)]
+    return [draft.text for some in batched(requests, _TURNS_AT_ONCE, strict=False) for [draft] in writer(some, 1)]
+
+
+def sample_quality(replies: Sequence[str], profiles: Sequence[Sequence[str]], scorer: Judge) -> dict[str, Any]:
+    """Return Dist-n, both forms of C.Score, and the share of replies that contradict their profile."""
+    pairs = consistent_pairs(scorer, replies, profiles)["c_score"]
+    sums = entailed_less_contradicted(scorer, replies, profiles)
+    return {
+        "turns": len(replies),
+        "dist_1": distinct_share(replies, 1),
+        "dist_2": distinct_share(replies, 2),
+        "c_score": ratio_with_interval([(sum(own), len(own)) for own in pairs]),
+        "madotto_c_score": ratio_with_interval([(each, 1) for each in sums]),
+        "contradicting": ratio_with_interval([(flag, 1) for flag in contradicts(scorer, replies, profiles)]),
+    }

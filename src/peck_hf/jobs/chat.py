@@ -1,0 +1,123 @@
+"""Talk as a persona."""
+
+import random
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import batched
+from pathlib import Path
+from typing import Any
+
+from ..data.chats import as_chat, read_chats
+from ..data.dialogues import Dialogue
+from ..data.turns import Turn
+from ..models.judge import Judge
+from ..models.profile import MAX_TURNS, as_profile, as_utterance
+from .calls import DIALOGUES, Record, each_numbered, last_change, run_job
+from .chatter import Chatter, load_chatter
+from .loading import Source
+
+_RECORDS_PER_CALL = 16
+_ADDED = {"reply": None, "grounding": None}
+
+
+def chat(
+    records: Any,
+    personas: Any = None,
+    *,
+    seed: int | None = None,
+    expand: bool = True,
+    guard: bool = True,
+    model: Source = None,
+    judge: Judge | Source = None,
+    device: str | None = None,
+    trust_remote_code: bool = False,
+) -> Any:
+    """Say the next line of each conversation, as its persona.
+
+    The models load on the first call and stay in memory, with the expansions of the personas.
+
+    Args:
+        records: A record with `persona` and `history`, or any other dialogue; a list of them, a row or batch from
+            `Dataset.map`, or a file's path.
+        personas: What `link` takes. Those that the speaker's earlier turns reveal join the persona.
+        seed: Makes a call repeatable.
+        expand: False uses the persona's own sentences alone, and loads no expander.
+        guard: False lets a reply contradict the persona.
+        model: The folder or Hub id of a responder or of any instruction-tuned model, instead of the bundled one.
+        judge: An NLI model's folder or Hub id, or a `Judge`, instead of the bundled one.
+        device: By default the accelerator, if there is one.
+        trust_remote_code: Lets that judge or generator run its own code.
+
+    Returns:
+        Each record with its `reply` and its `grounding`: the sentence that the reply rests on, or "" if none.
+
+    Raises:
+        InputError: If a record is malformed or past the limits.
+    """
+
+    def job(given: list[Record]) -> Iterator[Record]:
+        dialogues = each_numbered(given, as_chat, DIALOGUES.kind)
+        chatter = _chatter(model, judge, device, trust_remote_code).with_options(personas, expand, guard)
+        return chat_records(dialogues, chatter, seed)
+
+    is_file = isinstance(records, str | Path)
+    return run_job([each.records[0] for each in read_chats(records)] if is_file else records, job, _ADDED, DIALOGUES)
+
+
+def chat_records(dialogues: Sequence[Dialogue], chatter: Chatter, seed: int | None) -> Iterator[Record]:
+    """Yield each dialogue's record with a reply, in order, some at a time."""
+    rng = random.Random(seed)
+    for some in batched(dialogues, _RECORDS_PER_CALL, strict=False):
+        results = chatter.replies(chatter.with_links(some), rng.getrandbits(63))
+        yield from (dialogue.records[0] | result for dialogue, result in zip(some, results, strict=True))
+
+
+class Conversation:
+    """A talk with one persona, which remembers what was said. The arguments are those of `chat`.
+
+    Attributes:
+        persona: The sentences that were given.
+        facts: Those of `personas` that its replies have revealed.
+        grounding: The sentence that the last reply rests on, or "".
+    """
+
+    def __init__(
+        self,
+        persona: str | Sequence[str],
+        personas: Any = None,
+        *,
+        seed: int | None = None,
+        expand: bool = True,
+        guard: bool = True,
+        model: Source = None,
+        judge: Judge | Source = None,
+        device: str | None = None,
+        trust_remote_code: bool = False,
+    ) -> None:
+        self.persona = as_profile(persona)
+        self.facts: list[str] = []
+        self.grounding = ""
+        self._dialogue = Dialogue(self.persona, [], [], [])
+        self._rng = random.Random(seed)
+        self._chatter = _chatter(model, judge, device, trust_remote_code).with_options(personas, expand, guard)
+        self._chatter.expansions([self.persona])
+
+    def say(self, text: str) -> str:
+        """Return the persona's reply. If the text is refused, the conversation is as it was."""
+        turns = [*self._dialogue.turns[2 - MAX_TURNS :], Turn("partner", as_utterance(text))]
+        heard = self._dialogue._replace(turns=turns, linked=[each._replace(turn=0) for each in self._dialogue.linked])
+        [result] = self._chatter.replies([heard], self._rng.getrandbits(63))
+        reply = Turn("self", result["reply"])
+        [known] = self._chatter.with_links([heard._replace(turns=[reply])])
+        self._dialogue = known._replace(turns=[*turns, reply])
+        self.facts, self.grounding = [link.persona for link in known.linked], result["grounding"]
+        return reply.text
+
+
+def _chatter(model: Source, judge: Judge | Source, device: str | None, trusted: bool) -> Chatter:
+    return _kept_chatter(model, judge, device, trusted, last_change(model), last_change(judge))
+
+
+@lru_cache(maxsize=1)
+def _kept_chatter(model: Source, judge: Any, device: str | None, trusted: bool, *versions: float) -> Chatter:
+    return load_chatter(model, judge, device, trusted)

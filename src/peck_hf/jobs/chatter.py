@@ -1,0 +1,96 @@
+"""The models behind a chat: a generator, and what expands its persona and links its facts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+from ..data.dialogues import Dialogue
+from ..data.expansions import ProfileKey, profile_key
+from ..data.replies import choice_at
+from ..models.judge import Judge
+from ..models.pipeline_reply import PersonaReplyPipeline
+from ..models.profile import as_expansions
+from ..models.reply_prompts import Expansion, Situation
+from .augment import load_augmenter
+from .augmenter import Augmenter
+from .link import given_personas, kept_linker
+from .loading import Source, load_pipeline, load_ranker, load_responder
+
+# The likeliest few are the soundest, and a talk has no use for a hundred.
+_PER_RELATION = 2
+_MAX_REMEMBERED = 10_000
+
+
+@dataclass
+class Chatter:
+    """Replies to dialogues.
+
+    Attributes:
+        expander: What loads it. None expands nothing.
+        augmenter: What links new facts, if anything does.
+    """
+
+    responder: PersonaReplyPipeline
+    expander: Callable[[], Any] | None
+    augmenter: Augmenter | None = None
+    guard: bool = True
+    expanded: dict[ProfileKey, Sequence[Expansion]] = field(default_factory=dict)
+
+    def with_options(self, personas: Any, expand: bool, guard: bool) -> Chatter:
+        """Return one that shares the models and the expansions of this one."""
+        augmenter = None
+        if personas is not None:
+            given, linker = given_personas(personas), kept_linker(None, str(self.responder.device))
+            augmenter = load_augmenter(linker, given, 1, self.responder.guarding_judge())
+        return replace(self, expander=self.expander if expand else None, augmenter=augmenter, guard=guard)
+
+    def expansions(self, profiles: Sequence[Sequence[str]]) -> list[Sequence[Expansion]]:
+        """Return each profile's expansions. A profile is expanded once, whatever the order of its sentences."""
+        if not self.expander:
+            return [()] * len(profiles)
+        if len(self.expanded) > _MAX_REMEMBERED:
+            self.expanded.clear()
+        keys = [profile_key(profile) for profile in profiles]
+        if new := {key: list(own) for key, own in zip(keys, profiles, strict=True) if key not in self.expanded}:
+            results = self.expander()(list(new.values()), per_relation=_PER_RELATION)
+            self.expanded.update(zip(new, (result["expansions"] for result in results), strict=True))
+        return [self.expanded[key] for key in keys]
+
+    def with_links(self, dialogues: Sequence[Dialogue]) -> list[Dialogue]:
+        """Return the dialogues with the new facts that the persona's own turns reveal."""
+        if not self.augmenter:
+            return list(dialogues)
+        monologues = [
+            Dialogue(list(_situation(each).persona), [], [turn for turn in each.turns if turn.speaker == "self"], [])
+            for each in dialogues
+        ]
+        return [
+            each._replace(linked=[*each.linked, *links])
+            for each, links in zip(dialogues, self.augmenter(monologues), strict=True)
+        ]
+
+    def situations(self, dialogues: Sequence[Dialogue]) -> list[Situation]:
+        """Return what each persona has in mind. Expansions that a record brings are used as they are."""
+        brought = [each.records and each.records[0].get("expansions") for each in dialogues]
+        made = iter(self.expansions([each.persona for each, own in zip(dialogues, brought, strict=True) if not own]))
+        return [
+            _situation(each, as_expansions(own) * bool(self.expander) if own else next(made))
+            for each, own in zip(dialogues, brought, strict=True)
+        ]
+
+    def replies(self, dialogues: Sequence[Dialogue], seed: int) -> list[dict[str, str]]:
+        """Return each dialogue's `reply` and `grounding`."""
+        return self.responder(self.situations(dialogues), guard=self.guard, seed=seed)
+
+
+def _situation(dialogue: Dialogue, expansions: Sequence[Expansion] = ()) -> Situation:
+    persona, history, _ = choice_at(dialogue, len(dialogue.turns), "self")
+    return Situation(persona, expansions, history)
+
+
+def load_chatter(model: Source, judge: Judge | Source, device: str | None, trust_remote_code: bool) -> Chatter:
+    """Load a generator and the bundled ranker. The judge and the bundled expander load when they are first needed."""
+    responder = load_responder(model, judge, device, trust_remote_code)
+    responder.rank = load_ranker(guard=False, device=device).scores
+    return Chatter(responder, cache(lambda: load_pipeline(judge=responder.guarding_judge(), device=device)))

@@ -1,0 +1,19 @@
+# The bundled ranker's second stage: twice the layers of the cpu recipe. docs/training.md has both stages. Add --dialogues.
+output_dir: runs/ranker-large
+base_model: sentence-transformers/all-MiniLM-L12-v2
+kind: sentences
+profile_dropout: 0.05
+held_out_share: 0.08
+lora_rank: 16
+dropout: 0.0
+attention: eager
+learning_rate: 1.5e-3
+warmup_steps: 8
+num_train_epochs: 2
+per_device_train_batch_size: 6
+per_device_eval_batch_size: 6
+use_cpu: true
+logging_steps: 20
+eval_strategy: epoch
+save_steps: 50
+save_total_limit: 2
