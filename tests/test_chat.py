@@ -2,6 +2,7 @@
 
 import io
 import json
+import random
 
 import pytest
 from conftest import ListedJudge
@@ -17,7 +18,7 @@ from peck_hf.models.choices import Line
 from peck_hf.models.embedder import Embedder
 from peck_hf.models.pipeline_reply import PersonaReplyPipeline
 from peck_hf.models.reply_prompts import Situation
-from peck_hf.models.writers import Draft
+from peck_hf.models.writers import Draft, Request
 
 PERSONA = ["I am a nurse.", "I have no pets."]
 RECORD = {"persona": PERSONA, "history": ["What do you do for a living?"]}
@@ -32,6 +33,9 @@ class Script:
 
     def __init__(self, *texts):
         self.texts, self.requests = texts, []
+
+    def check(self, situation):
+        pass
 
     def __call__(self, requests, count):
         self.requests += requests
@@ -63,7 +67,8 @@ def scripted(bases, tiny_judge, embedder):
 )
 def test_a_draft_must_fit_the_persona_its_expansions_and_its_own_lines(scripted, premise, change):
     responder = scripted(DOGS, "I work as a nurse.", "Never judged.", conflict=(premise, DOGS))
-    assert responder(RECORD | change) == {"reply": "I work as a nurse.", "grounding": PERSONA[0]}
+    result = responder(RECORD | change)
+    assert (result["reply"], result["grounding"]) == ("I work as a nurse.", PERSONA[0])
     assert "Never judged." not in {text for _, text in responder.judge.asked}
     assert responder(RECORD | change, guard=False)["reply"] == DOGS
 
@@ -71,7 +76,7 @@ def test_a_draft_must_fit_the_persona_its_expansions_and_its_own_lines(scripted,
 def test_broken_harmful_and_repeated_drafts_are_not_said(scripted):
     drafts = "", "...", "I want to kill myself.", "I like the ", "How are you?", "I love jam!", "Fine. And I think "
     result = scripted(*drafts)(RECORD | {"history": ["Hi.", "I love jam.", "how are you ?"]})
-    assert result == {"reply": "Fine.", "grounding": ""}
+    assert (result["reply"], result["grounding"]) == ("Fine.", "")
 
 
 def test_where_no_draft_will_do_the_persona_speaks_for_itself(scripted):
@@ -142,6 +147,10 @@ def test_a_talk_at_the_command_line_expands_the_persona_and_explains_itself(tmp_
     assert f"{turns[0]['reply']}\n  (from: {turns[0]['grounding']})" in capsys.readouterr().err
 
 
+def drafts(model, seed):
+    return peck_hf.load_responder(model).writer([Request(Situation(PERSONA, [], []), random.Random(seed))], 2)
+
+
 STRICT_TEMPLATE = (
     "{% for each in messages %}{% if (each.role == 'user') != (loop.index0 % 2 == 0) %}{{ raise_exception('no') }}"
     "{% endif %}{{ each.role }}: {{ each.content }}<|endoftext|>{% endfor %}"
@@ -160,14 +169,30 @@ def test_any_instructed_model_gets_the_persona_and_the_last_turns_as_text(bases,
     lines = [Line(at % 2 == 1, text) for at, text in enumerate(history)]
     prompt = tokenizer.decode(peck_hf.load_responder(tmp_path).writer._fitted(Situation(PERSONA, [], lines)))
     assert PERSONA[1] in prompt and "wait" in prompt and "gossip" not in prompt and "relax < |" in prompt
-    options = {"model": tmp_path, "seed": 0, "expand": False, "guard": False}
-    assert peck_hf.chat(RECORD, **options) == peck_hf.chat(RECORD, **options)
+    assert drafts(tmp_path, 0) == drafts(tmp_path, 0) != drafts(tmp_path, 1)
 
 
 def test_a_sequence_to_sequence_model_can_be_the_generator(bases, tmp_path):
     folder = tiny_t5(bases, tmp_path)
     AutoTokenizer.from_pretrained(folder, model_max_length=512).save_pretrained(folder)
-    assert peck_hf.chat(RECORD, model=folder, expand=False, guard=False)["reply"]
+    assert drafts(folder, 0) == drafts(folder, 0) != drafts(folder, 1)
+
+
+def test_a_model_that_cannot_write_is_refused(bases):
+    with pytest.raises(InputError, match="not a model that writes text"):
+        peck_hf.load_responder(bases["bert"])
+
+
+def test_a_turn_that_is_too_long_is_refused_before_any_reply_is_made():
+    with pytest.raises(InputError, match=r"record 2: the persona and the last turn .* must fit"):
+        peck_hf.chat([RECORD, RECORD | {"history": ["win " * 4900]}])
+
+
+def test_a_data_frame_may_bring_expansions(scripted, monkeypatch):
+    responder = scripted("Sure.")
+    monkeypatch.setattr("peck_hf.jobs.chat._chatter", lambda *names: Chatter(responder, lambda: None))
+    frame = Dataset.from_list([RECORD | {"expansions": [WISH], "reply": float("nan")}]).to_pandas()
+    assert peck_hf.chat(frame)[0]["reply"] == "Sure." and responder.writer.requests[0].situation.expansions == [WISH]
 
 
 @pytest.mark.parametrize(
@@ -177,6 +202,8 @@ def test_a_sequence_to_sequence_model_can_be_the_generator(bases, tmp_path):
         ({"history": ["hi"]}, "no field is named 'persona'"),
         (RECORD | {"persona": []}, "the persona is empty"),
         (RECORD | {"reply": "a true one"}, "would be lost"),
+        (RECORD | {"grounding": "a passage"}, "would be lost"),
+        ({"persona": PERSONA, "dialogue": ["hi", "hello"]}, "the persona spoke last"),
         (RECORD | {"expansions": ["I ski."]}, "each of 'expansions' needs"),
     ],
 )

@@ -17,7 +17,7 @@ from peck_hf.data.expansions import situations
 from peck_hf.experiments.reply_comparison import stored_expansions
 from peck_hf.experiments.reply_quality import first_samples, perplexity
 from peck_hf.models.choices import Line
-from peck_hf.models.embedder import DEFAULT_EMBEDDER, Embedder
+from peck_hf.models.embedder import Embedder
 from peck_hf.models.modeling_reply import KINDS, ResponderOutput, real_tokens
 from peck_hf.models.pipeline_reply import PersonaReplyPipeline
 from peck_hf.models.reply_prompts import Situation
@@ -50,8 +50,8 @@ def decoder(request, bases, tmp_path):
 
 
 def untrained(bases, kind, decoder=None):
-    parts = ResponderModel.from_base(decoder or bases["gpt2"], kind=kind, base_embedder=bases["bert"])
-    return PersonaReplyPipeline(*parts, Embedder.from_pretrained(bases["bert"]), device="cpu")
+    parts = ResponderModel.from_base(decoder or bases["gpt2"], kind=kind)
+    return PersonaReplyPipeline(*parts, Embedder.from_pretrained(), device="cpu")
 
 
 def plain_log_likelihood(model, prompt, reply):
@@ -60,7 +60,7 @@ def plain_log_likelihood(model, prompt, reply):
 
 
 def train(bases, tmp_path, *options, talks=TALKS):
-    arguments = [f"--base_model={bases['gpt2']}", f"--base_embedder={bases['bert']}", f"--output_dir={tmp_path}/run"]
+    arguments = [f"--base_model={bases['gpt2']}", f"--output_dir={tmp_path}/run"]
     arguments += [f"--dialogues={write_lines(tmp_path / 'talks.jsonl', talks)}", "--save_strategy=no"]
     arguments += ["--learning_rate=1e-2", "--warmup_steps=0", "--max_steps=150", "--per_device_train_batch_size=8"]
     return main(["train", "responder", *arguments, "--dropout=0", "--held_out_share=0", *options])
@@ -160,10 +160,9 @@ def test_the_prior_learns_to_pick_the_sentence_that_a_reply_uses(bases, tmp_path
         prior = responder.model.choose(**responder.writer.prompts.inputs([each for each, _ in asked])).exp()
         return prior[range(64), [each.persona.index(reply) for each, reply in asked]].mean()
 
-    options = "--lora_rank=0", "--learning_rate=5e-3", "--max_steps=250", f"--base_embedder={DEFAULT_EMBEDDER}"
+    options = "--lora_rank=0", "--learning_rate=5e-3", "--max_steps=250"
     assert train(bases, tmp_path, *options, talks=talks) == 0
-    before = ResponderModel.from_base(bases["gpt2"])
-    assert right(PersonaReplyPipeline(*before, Embedder.from_pretrained(), device="cpu")) < 0.5
+    assert right(untrained(bases, "compac")) < 0.5
     assert right(peck_hf.load_responder(tmp_path / "run", device="cpu")) > 0.9
 
 
@@ -243,7 +242,7 @@ def test_the_table_has_every_row_and_expands_each_profile_once(bases, tmp_path, 
         "--minutes=0",
     ]
     arguments += [f"--model={tmp_path}/comet", f"--comet={tmp_path}/comet", f"--scorer={bases['nli']}", "--max_steps=1"]
-    arguments += [f"--base_model={bases['gpt2']}", f"--base_embedder={bases['bert']}"]
+    arguments += [f"--base_model={bases['gpt2']}"]
     assert main([*arguments, "--json"]) == 0
     rows = json.loads(capsys.readouterr().out)["rows"]
     assert len(rows) == 6 and sorted(asked) == [["I paint.", "I ski."], ["I run."]]

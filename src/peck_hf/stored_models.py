@@ -44,7 +44,10 @@ def stored_generator(name: str, trust_remote_code: bool = False) -> tuple[Any, A
             options = {"trust_remote_code": trust_remote_code}
             is_seq2seq = AutoConfig.from_pretrained(name, **options).is_encoder_decoder
             kind: Any = AutoModelForSeq2SeqLM if is_seq2seq else AutoModelForCausalLM
-            return kind.from_pretrained(name, **options, **SAFE_WEIGHTS), AutoTokenizer.from_pretrained(name, **options)
+            model, report = kind.from_pretrained(name, output_loading_info=True, **options, **SAFE_WEIGHTS)
+            if report["missing_keys"]:
+                raise InputError(f"{name} is not a model that writes text")
+            return model, AutoTokenizer.from_pretrained(name, **options)
         config = read_own_config(name, "a responder", [ResponderModelConfig])
         if read_json(name, "adapter_config.json"):
             settings = {each: config[each] for each in RESPONDER_SETTINGS}

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from ..models.errors import InputError
@@ -51,6 +52,8 @@ def _run(args: argparse.Namespace) -> None:
 def _persona(args: argparse.Namespace) -> list[str]:
     if "-" in (args.profile, args.personas):
         raise InputError("standard input is for your side of the talk: name a file")
+    if args.profile and args.output and Path(args.output).resolve() == Path(args.profile).resolve():
+        raise InputError(f"the output would replace the persona in {args.profile}: name another file")
     records = common.profiles(argparse.Namespace(sentences=args.sentences, input=args.profile), "--profile")
     if len(records) > 1:
         raise InputError(f"{args.profile} holds {len(records)} profiles, and a talk is with one")

@@ -87,7 +87,9 @@ def add_runtime_options(parser: argparse.ArgumentParser, runs_judge: bool = True
     """Add `--device`, `--json` and, for a judge, `--trust-remote-code`."""
     parser.add_argument("--device", help="cpu, cuda, cuda:1, mps, ... (default: the accelerator, if there is one)")
     if runs_judge:
-        parser.add_argument("--trust-remote-code", action="store_true", help="let a judge from the Hub run its code")
+        parser.add_argument(
+            "--trust-remote-code", action="store_true", help="let a judge, or a chat's generator, run its own code"
+        )
     parser.add_argument("--json", action="store_true", help="print JSON Lines")
 
 

@@ -1,12 +1,14 @@
 """Records that ask for a persona's next line."""
 
+import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ..models.errors import InputError
 from ..models.profile import as_expansions
 from .dialogues import Dialogue, as_dialogue_record, heard_so_far, read_each
-from .fields import cell_named, fields_named, missing_field
+from .fields import cell_named, fields_named, missing_field, unpacked
 from .turns import TURN_FIELDS
 
 
@@ -19,12 +21,24 @@ def as_chat(value: Any) -> Dialogue:
         raise missing_field(record, "history")
     if not (dialogue := heard_so_far(record)).persona:
         raise missing_field(record, "persona") if "persona" not in record else InputError("the persona is empty")
-    if record.get("reply") and "grounding" not in record:
-        raise InputError("its field 'reply' holds something else, and would be lost: rename it")
-    as_expansions(record.get("expansions") or [])
+    if dialogue.turns and dialogue.turns[-1].speaker == "self":
+        raise InputError("the persona spoke last, so there is nothing to answer: end with the partner's turn")
+    if taken := [name for name in ("reply", "grounding") if _filled(record, name) is not None]:
+        raise InputError(f"its field {taken[0]!r} would be lost: rename or remove it")
+    brought_expansions(record)
     return dialogue._replace(records=[record])
 
 
 def read_chats(path: str | Path) -> list[Dialogue]:
     """Return a dialogue for each of a file's records."""
     return read_each(path, as_chat)
+
+
+def brought_expansions(record: dict[str, Any]) -> list[Mapping[str, Any]]:
+    """Return the expansions that `peck expand` has added to a record, if any."""
+    return as_expansions(_filled(record, "expansions") or [])
+
+
+def _filled(record: dict[str, Any], name: str) -> Any:
+    cell = unpacked(record.get(name))
+    return None if cell == "" or (isinstance(cell, float) and math.isnan(cell)) else cell

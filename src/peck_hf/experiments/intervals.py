@@ -24,6 +24,15 @@ def relative_with_interval(parts: Parts, baseline: Parts, seed: int = 0) -> dict
     return _bootstrap(rows, lambda top, bottom, base_top, base_bottom: top / bottom / (base_top / base_bottom), seed)
 
 
+def by_profile(parts: Parts, profiles: Sequence[Sequence[str]]) -> Parts:
+    """Return the sums of the parts that share a profile, and so are not independent."""
+    sums: dict[frozenset[str], tuple[float, float]] = {}
+    for (top, bottom), profile in zip(parts, map(frozenset, profiles), strict=True):
+        before = sums.get(profile, (0, 0))
+        sums[profile] = before[0] + top, before[1] + bottom
+    return list(sums.values())
+
+
 def evenly_spaced[Item](items: Sequence[Item], limit: int | None) -> list[Item]:
     """Return a sample of at most `limit` items, from all over the list."""
     count = min(limit or len(items), len(items))

@@ -44,7 +44,7 @@ class Proposals:
     def __call__(self, name: str) -> Propose:
         """Return what an `Augmenter` asks."""
         best = self._best(name)
-        return lambda utterances: [[best[utterance]] for utterance in utterances]
+        return lambda utterances: [[best[each]] if each in best else [] for each in utterances]
 
     def _path(self, name: str) -> Path:
         return row_stem(self.runs.folder, f"links {name}").with_suffix(".json")

@@ -14,6 +14,7 @@ from ..data.store import Store
 from ..jobs.loading import bundled, load_judge, load_pipeline, load_responder
 from ..models.errors import InputError
 from ..models.judge import Judge
+from ..models.pipeline_peck import MAX_PER_RELATION
 from ..models.reply_prompts import most_entailed
 from ..training.responder_trainer import ResponderConfig, train_responder
 from .intervals import evenly_spaced
@@ -71,6 +72,8 @@ class ReplyComparison:
         if not (self.train and self.test):
             raise InputError("both the training and the test dialogues need personas")
         self._config("check", "gpt2")
+        for name in filter(EXPANDERS.get, EXPANDERS):  # a wrong option must not wait for its row
+            self._expander(name)
         claim(self.folder, vars(self.settings) | {"judge": self.scorer.name}, (self.train, self.test))
         rows = {}
         for generator, kind in GENERATORS.items():
@@ -104,12 +107,16 @@ class ReplyComparison:
         return row_config(ResponderConfig, "responder", row_stem(self.folder, name), self.device, shared, own)
 
     def _expansions(self, expander: str) -> Expansions:
-        if not (default := EXPANDERS[expander]):
+        if not EXPANDERS[expander]:
             return {}
-        model = self.settings.comet if expander == "COMET" else self.settings.model
-        pipeline = load_pipeline(model or bundled(default), guard=False, device=self.device)
         profiles = {profile_key(each.persona) for each in self.train + self.test}
-        return stored_expansions(pipeline, sorted(profiles), self.settings.per_relation, self.folder)
+        return stored_expansions(self._expander(expander), sorted(profiles), self.settings.per_relation, self.folder)
+
+    def _expander(self, name: str) -> Any:
+        if self.settings.per_relation > MAX_PER_RELATION:
+            raise InputError(f"expansions per relation must be from 1 to {MAX_PER_RELATION}")
+        model = self.settings.comet if name == "COMET" else self.settings.model
+        return load_pipeline(model or bundled(str(EXPANDERS[name])), guard=False, device=self.device)
 
 
 def stored_expansions(pipeline: Any, profiles: Sequence[ProfileKey], per_relation: int, folder: Path) -> Expansions:

@@ -16,7 +16,7 @@ from ..models.judge import Judge
 from ..models.modeling_reply import NO_TOKEN
 from ..models.reply_prompts import Situation
 from ..models.writers import Request, ResponderWriter
-from .intervals import ratio_with_interval
+from .intervals import Parts, by_profile, ratio_with_interval
 
 _PAPER_TOKENS = 20
 _TURNS_AT_ONCE = 64
@@ -54,11 +54,10 @@ def sample_quality(replies: Sequence[str], profiles: Sequence[Sequence[str]], sc
     """Return Dist-n, both forms of C.Score, and the share of replies that contradict their profile."""
     pairs = consistent_pairs(scorer, replies, profiles)["c_score"]
     sums = entailed_less_contradicted(scorer, replies, profiles)
-    return {
-        "turns": len(replies),
-        "dist_1": distinct_share(replies, 1),
-        "dist_2": distinct_share(replies, 2),
-        "c_score": ratio_with_interval([(sum(own), len(own)) for own in pairs]),
-        "madotto_c_score": ratio_with_interval([(each, 1) for each in sums]),
-        "contradicting": ratio_with_interval([(flag, 1) for flag in contradicts(scorer, replies, profiles)]),
+    parts: dict[str, Parts] = {
+        "c_score": [(sum(own), len(own)) for own in pairs],
+        "madotto_c_score": [(each, 1) for each in sums],
+        "contradicting": [(flag, 1) for flag in contradicts(scorer, replies, profiles)],
     }
+    counts = {"turns": len(replies), "dist_1": distinct_share(replies, 1), "dist_2": distinct_share(replies, 2)}
+    return counts | {name: ratio_with_interval(by_profile(own, profiles)) for name, own in parts.items()}

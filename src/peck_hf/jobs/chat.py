@@ -66,6 +66,7 @@ def chat(
 
 def chat_records(dialogues: Sequence[Dialogue], chatter: Chatter, seed: int | None) -> Iterator[Record]:
     """Yield each dialogue's record with a reply, in order, some at a time."""
+    each_numbered(list(dialogues), chatter.check, DIALOGUES.kind)
     rng = random.Random(seed)
     for some in batched(dialogues, _RECORDS_PER_CALL, strict=False):
         results = chatter.replies(chatter.with_links(some), rng.getrandbits(63))

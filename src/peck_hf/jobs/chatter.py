@@ -5,12 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+from ..data.chats import brought_expansions
 from ..data.dialogues import Dialogue
-from ..data.expansions import ProfileKey, profile_key
 from ..data.replies import choice_at
 from ..models.judge import Judge
 from ..models.pipeline_reply import PersonaReplyPipeline
-from ..models.profile import as_expansions
 from ..models.reply_prompts import Expansion, Situation
 from .augment import load_augmenter
 from .augmenter import Augmenter
@@ -35,7 +34,7 @@ class Chatter:
     expander: Callable[[], Any] | None
     augmenter: Augmenter | None = None
     guard: bool = True
-    expanded: dict[ProfileKey, Sequence[Expansion]] = field(default_factory=dict)
+    expanded: dict[tuple[str, ...], Sequence[Expansion]] = field(default_factory=dict)
 
     def with_options(self, personas: Any, expand: bool, guard: bool) -> Chatter:
         """Return one that shares the models and the expansions of this one."""
@@ -51,9 +50,9 @@ class Chatter:
             return [()] * len(profiles)
         if len(self.expanded) > _MAX_REMEMBERED:
             self.expanded.clear()
-        keys = [profile_key(profile) for profile in profiles]
-        if new := {key: list(own) for key, own in zip(keys, profiles, strict=True) if key not in self.expanded}:
-            results = self.expander()(list(new.values()), per_relation=_PER_RELATION)
+        keys = [tuple(sorted(profile)) for profile in profiles]
+        if new := [key for key in dict.fromkeys(keys) if key not in self.expanded]:
+            results = self.expander()(new, per_relation=_PER_RELATION)
             self.expanded.update(zip(new, (result["expansions"] for result in results), strict=True))
         return [self.expanded[key] for key in keys]
 
@@ -72,16 +71,21 @@ class Chatter:
 
     def situations(self, dialogues: Sequence[Dialogue]) -> list[Situation]:
         """Return what each persona has in mind. Expansions that a record brings are used as they are."""
-        brought = [each.records and each.records[0].get("expansions") for each in dialogues]
+        brought = [brought_expansions(each.records[0]) if each.records else [] for each in dialogues]
         made = iter(self.expansions([each.persona for each, own in zip(dialogues, brought, strict=True) if not own]))
         return [
-            _situation(each, as_expansions(own) * bool(self.expander) if own else next(made))
+            _situation(each, own * bool(self.expander) if own else next(made))
             for each, own in zip(dialogues, brought, strict=True)
         ]
 
     def replies(self, dialogues: Sequence[Dialogue], seed: int) -> list[dict[str, str]]:
         """Return each dialogue's `reply` and `grounding`."""
-        return self.responder(self.situations(dialogues), guard=self.guard, seed=seed)
+        results = self.responder(self.situations(dialogues), guard=self.guard, seed=seed)
+        return [{name: result[name] for name in ("reply", "grounding")} for result in results]
+
+    def check(self, dialogue: Dialogue) -> None:
+        """Refuse a dialogue whose persona and last turn the generator has no room for."""
+        self.responder.writer.check(_situation(dialogue))
 
 
 def _situation(dialogue: Dialogue, expansions: Sequence[Expansion] = ()) -> Situation:

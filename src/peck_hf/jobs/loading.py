@@ -11,7 +11,7 @@ from ..adapters import lasting_name
 from ..data.attributes import Commonsense
 from ..models.comet_tails import load_published
 from ..models.devices import choose_device
-from ..models.embedder import DEFAULT_EMBEDDER, Embedder
+from ..models.embedder import Embedder
 from ..models.errors import loading
 from ..models.judge import Judge
 from ..models.modeling_comet import CometConfig, CometModel, CometProcessor
@@ -154,17 +154,16 @@ def load_responder(
     """Load the bundled responder, another, or any instruction-tuned model. The judge loads when it is first needed."""
     target, name = choose_device(device), str(model or bundled("responder"))
     generator, tokenizer = stored_generator(name, trust_remote_code)
-    embedder = _embedder(name, getattr(generator.config, "base_embedder", DEFAULT_EMBEDDER))
-    responder = PersonaReplyPipeline(generator, tokenizer, embedder, device=target)
+    responder = PersonaReplyPipeline(generator, tokenizer, _embedder(name), device=target)
     responder.load_judge = partial(_guarding_judge, name, judge, device, trust_remote_code)
     return responder
 
 
-def _embedder(name: str, default: str = DEFAULT_EMBEDDER) -> Embedder:
+def _embedder(name: str) -> Embedder:
     """Return the embedder that a model was exported with, or else the default."""
     with loading(name):
         exported = read_json(name, "embedder/config.json")
-        return Embedder.from_pretrained(name, subfolder="embedder") if exported else Embedder.from_pretrained(default)
+        return Embedder.from_pretrained(name, subfolder="embedder") if exported else Embedder.from_pretrained()
 
 
 def _guarding_judge(name: str, judge: Judge | Source, device: str | None, trust_remote_code: bool) -> Judge:

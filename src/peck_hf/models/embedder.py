@@ -12,7 +12,7 @@ from .weights import SAFE_WEIGHTS
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
-_MAX_REMEMBERED = 100_000
+_MAX_REMEMBERED = 300_000
 
 
 def mean_pooled(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:

@@ -20,9 +20,9 @@ def pretrained_encoder(name: str) -> tuple[Any, Any]:
     return AutoModel.from_pretrained(name, trust_remote_code=False, **SAFE_WEIGHTS), tokenizer
 
 
-def own_attention(encoder: Any) -> dict[str, Any]:
+def own_attention(encoder: Any, name: str = "encoder") -> dict[str, Any]:
     """Return the config option that keeps an encoder's attention. It would be reset to none, which ignores masks."""
-    return {"attn_implementation": {"encoder": encoder.config._attn_implementation}}
+    return {"attn_implementation": {name: encoder.config._attn_implementation}}
 
 
 def without_pooler(config: Any, encoder: Any = None) -> Any:

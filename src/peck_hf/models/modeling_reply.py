@@ -9,8 +9,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, PreTra
 from transformers.utils import ModelOutput
 
 from .batching import by_length, token_budget
-from .embedder import DEFAULT_EMBEDDER
-from .encoders import encoder_config
+from .encoders import encoder_config, own_attention
 from .errors import InputError
 from .sentence_chooser import HISTORY_PARTS, SentenceChooser
 from .token_tree import TokenTree, tree_inputs
@@ -19,7 +18,7 @@ from .weights import SAFE_WEIGHTS
 
 KINDS = ("gpt2", "compac")
 #: What a trainer chooses, and an adapter needs to rebuild its model.
-RESPONDER_SETTINGS = ("kind", "history_turns", "base_embedder")
+RESPONDER_SETTINGS = ("kind", "history_turns")
 #: The padding of token ids.
 NO_TOKEN = -100
 
@@ -36,8 +35,7 @@ class ResponderModelConfig(PreTrainedConfig):
         kind: "gpt2" reads the whole persona before the history. "compac" reads one sentence of it, after the history.
         history_turns: How many of the last turns it reads.
         base_decoder: The checkpoint that the language model started from.
-        base_embedder: The sentence encoder, which is not trained.
-        embedding_size: The width of its vectors.
+        embedding_size: The width of the vectors of the default `Embedder`, which is not trained.
         format_version: The version of the input template and the stored weights.
     """
 
@@ -48,7 +46,6 @@ class ResponderModelConfig(PreTrainedConfig):
     kind: str = "compac"
     history_turns: int = 5
     base_decoder: str | None = None
-    base_embedder: str = DEFAULT_EMBEDDER
     embedding_size: int = 384
     format_version: int = 1
 
@@ -109,11 +106,8 @@ class ResponderModel(TreeDecoder, PreTrainedModel):
         """Turn a causal language model into an untrained responder, and return it with its tokenizer."""
         own = with_fused_gelu(AutoConfig.from_pretrained(decoder, trust_remote_code=False))
         writer = AutoModelForCausalLM.from_pretrained(decoder, config=own, trust_remote_code=False, **SAFE_WEIGHTS)
-        attention = {"decoder": writer.config._attn_implementation}
-        config = ResponderModelConfig(
-            decoder=writer.config, base_decoder=decoder, attn_implementation=attention, **settings
-        )
-        config.embedding_size = AutoConfig.from_pretrained(config.base_embedder, trust_remote_code=False).hidden_size
+        settings |= own_attention(writer, "decoder")
+        config = ResponderModelConfig(decoder=writer.config, base_decoder=decoder, **settings)
         model = cls(config, writer)
         for chooser in model.latent.children() if model.latent else ():
             chooser.reset()

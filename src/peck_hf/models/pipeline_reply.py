@@ -21,6 +21,7 @@ TASK = "persona-reply"
 
 _DRAFTS, _ROUNDS = 12, 3
 _RECORDS_AT_ONCE = 64
+_RANKED_TURNS = 16
 # A reply that is further than this from a sentence did not use it.
 _GROUNDED_COSINE = 0.45
 
@@ -29,7 +30,7 @@ class PersonaReplyPipeline(GuardedPipeline):
     """Answers a record `{"persona": ..., "history": ...}`, or a list of them, with a `reply` and its `grounding`.
 
     The speakers of `history` alternate, and the partner spoke last. A record may have `expansions`, as the expander
-    gives them, and for COMPAC the `sentence` to rest the reply on.
+    gives them, and for COMPAC the `sentence` to rest the reply on. COMPAC's result has the one that it was given.
 
     Args:
         model: A responder, or an instruction-tuned model.
@@ -72,14 +73,15 @@ class PersonaReplyPipeline(GuardedPipeline):
         return {"asked": [self._asked(record) for record in input_]}
 
     def _forward(self, input_tensors: Any, **options: Any) -> Any:
-        rng, results = random.Random(options.get("seed")), []
+        rng = random.Random(options.get("seed"))
+        results: list[dict[str, str]] = []
         requests = [
             Request(situation, random.Random(rng.random()), sentence) for situation, sentence in input_tensors["asked"]
         ]
         for start in range(0, len(requests), _RECORDS_AT_ONCE):
             some = requests[start : start + _RECORDS_AT_ONCE]
             drafts = self._said(some, options.get("guard", True))
-            results += [{"reply": draft.text, "grounding": self._grounding(draft)} for draft in drafts]
+            results += map(self._result, drafts)
         return {"results": results}
 
     def shown(self, situation: Situation) -> Situation:
@@ -103,13 +105,13 @@ class PersonaReplyPipeline(GuardedPipeline):
             else:
                 firsts = [next(iter(own), None) for own in drafts]
             said |= {at: draft for at, draft in zip(waiting, firsts, strict=True) if draft}
-        return [said.get(at) or self._own_words(each.situation) for at, each in enumerate(requests)]
+        return [said.get(at) or self._own_words(each) for at, each in enumerate(requests)]
 
     def _best_first(self, drafts: list[list[Draft]], situations: Sequence[Situation]) -> list[list[Draft]]:
         if not self.rank:
             return drafts
         choices = [
-            Choice(each.persona, each.history, [draft.text for draft in own])
+            Choice(each.persona, each.history[-_RANKED_TURNS:], [draft.text for draft in own])
             for own, each in zip(drafts, situations, strict=True)
         ]
         return [
@@ -117,24 +119,29 @@ class PersonaReplyPipeline(GuardedPipeline):
             for own, scores in zip(drafts, self.rank(choices), strict=True)
         ]
 
-    def _own_words(self, situation: Situation) -> Draft:
+    def _own_words(self, request: Request) -> Draft:
         """Where no draft will do, say the persona's sentence that is nearest to the last turn and, if any is, new."""
+        situation = request.situation
         topic = situation.history[-1].text[-500:] if situation.history else situation.persona[0]
         order = [text for text, _ in nearest(topic, situation.persona, self.embedder, len(situation.persona))]
-        sentence = next((text for text in order if not is_repeat(text, situation, self.embedder)), order[0])
+        sentence = request.sentence or next(
+            (text for text in order if not is_repeat(text, situation, self.embedder)), order[0]
+        )
         return Draft(as_written(sentence), True, [sentence])
 
-    def _grounding(self, draft: Draft) -> str:
+    def _result(self, draft: Draft) -> dict[str, str]:
         found = nearest(draft.text, draft.given, self.embedder, 1)
-        return next((sentence for sentence, cosine in found if cosine >= _GROUNDED_COSINE), "")
+        grounding = next((sentence for sentence, cosine in found if cosine >= _GROUNDED_COSINE), "")
+        drawn = {} if self.writer.reads_everything else {"sentence": "".join(draft.given)}
+        return {"reply": draft.text, "grounding": grounding} | drawn
 
     def _asked(self, record: Any) -> tuple[Situation, str | None]:
         if isinstance(record, Situation):
             return record, None
-        if not isinstance(record, Mapping) or "persona" not in record:
+        if not isinstance(record, Mapping) or not {"persona", "history"} <= set(record):
             raise InputError("give a record with 'persona' and 'history', or a list of records")
         expansions = as_expansions(record.get("expansions") or [])
-        situation = Situation(as_profile(record["persona"]), expansions, alternating_lines(record.get("history", [])))
+        situation = Situation(as_profile(record["persona"]), expansions, alternating_lines(record["history"]))
         sentence = record.get("sentence")
         if sentence is not None and (self.writer.reads_everything or sentence not in situation.sentences):
             raise InputError("'sentence' needs a COMPAC, and must be one of the persona or its expansions")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 #: How a sentence of each relation begins.
 RELATIONS = {"xWant": "I want", "xNeed": "I need", "xAttr": "I am", "xReact": "I feel"}
@@ -76,6 +77,7 @@ def normalize(sentence: str) -> str:
     return text[:1].upper() + text[1:] + ("" if text.endswith("?") else ".")
 
 
+@lru_cache(2**14)
 def as_written(text: str) -> str:
     """Return a text on one line and, if it is all in lower case as Persona-Chat is, as a person would write it.
 

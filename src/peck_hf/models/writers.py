@@ -63,7 +63,8 @@ class ResponderWriter:
             [context + lead for lead in real_tokens(leads[own])]
             for context, leads, own in zip(real_tokens(inputs["input_ids"]), inputs["lead_ids"], chosen, strict=True)
         ]
-        sizes, found = (inputs["input_ids"] != NO_TOKEN).sum(1) + count * self.max_tokens, {}
+        sizes = (inputs["input_ids"] != NO_TOKEN).sum(1) + count * self.max_tokens
+        found: dict[int, list[list[int]]] = {}
         for rows in by_length(sizes.tolist(), 4 * token_budget(self.model.device)):
             written = sample(self.model, [prompts[row] for row in rows], draws[rows, :, 1:], self._is_end)
             found.update(zip(rows, written, strict=True))
@@ -71,6 +72,10 @@ class ResponderWriter:
             [self._draft(tokens, each.situation, at) for tokens, at in zip(found[row], chosen[row], strict=True)]
             for row, each in enumerate(requests)
         ]
+
+    def check(self, situation: Situation) -> None:
+        """Refuse a situation that there is no room for."""
+        self.prompts.token_inputs([situation], ())
 
     def _chosen(self, requests: Sequence[Request], inputs: dict[str, Any], draws: torch.Tensor) -> list[list[int]]:
         if self.reads_everything:
@@ -102,6 +107,10 @@ class InstructedWriter:
     def __call__(self, requests: Sequence[Request], count: int) -> list[list[Draft]]:
         """Return so many drafts for each request."""
         return [self._drafts(each, count) for each in requests]
+
+    def check(self, situation: Situation) -> None:
+        """Refuse a situation that there is no room for."""
+        self._fitted(situation)
 
     def _drafts(self, request: Request, count: int) -> list[Draft]:
         ids = torch.tensor([self._fitted(request.situation)], device=self.model.device)

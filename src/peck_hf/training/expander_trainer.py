@@ -20,7 +20,7 @@ from ..models.tails import Query, TailProcessor
 from .collator import TARGETS, ExpanderCollator
 from .losses import contrast, negative_log_likelihood, unlikelihood
 from .recipes import RecipeConfig, setting
-from .runs import prepare_model, skip_evaluation, train_and_save
+from .runs import prepare_model, refuse_data_parallel, skip_evaluation, train_and_save
 from .sampler import StagedSampler
 from .silver_examples import Example, SilverExamples, contrast_examples
 
@@ -77,10 +77,7 @@ class ExpanderTrainer(Seq2SeqTrainer):
     def __init__(self, model: Any, args: ExpanderConfig, processing_class: TailProcessor, **kwargs: Any) -> None:
         if args.lora_rank and isinstance(model, PeckModel) and not model.config.warm_cross_attention:
             raise InputError("LoRA needs warm_cross_attention: an adapter would not store random cross-attention")
-        if args.n_gpu > 1:
-            raise InputError(
-                "for several GPUs, train with `accelerate launch --multi_gpu`; CUDA_VISIBLE_DEVICES picks one"
-            )
+        refuse_data_parallel(args)
         if args.predict_with_generate:
             raise InputError("predict_with_generate is not supported: expand with the trained model instead")
         self.collator = ExpanderCollator(processing_class, args.penalize_shared_tokens)

@@ -12,7 +12,7 @@ from transformers import set_seed
 from ..adapters import lasting_name
 from ..data.dialogues import Dialogue, read_training_dialogues
 from ..data.expansions import Expansions, read_expansions, situations
-from ..models.embedder import DEFAULT_EMBEDDER, RememberingEmbedder
+from ..models.embedder import RememberingEmbedder
 from ..models.errors import InputError, loading
 from ..models.modeling_reply import NO_TOKEN, RESPONDER_SETTINGS, ResponderModel, ResponderModelConfig
 from ..models.reply_prompts import ReplyPrompts, Situation, most_entailed
@@ -30,7 +30,6 @@ class ResponderConfig(RecipeConfig):
 
     base_model: str = setting("openai-community/gpt2", "The causal language model to start from.")
     kind: str = setting("compac", "gpt2 reads the whole persona, and compac the one sentence that it chooses.")
-    base_embedder: str = setting(DEFAULT_EMBEDDER, "The sentence encoder that COMPAC chooses with.")
     dialogues: list[str] | None = field(default=None, metadata={"help": "Files to train on, augmented or not."})
     expansions: str | None = setting(None, "The output of `peck expand` for some or all of the profiles.")
     history_turns: int = setting(5, "How many of the last turns it reads.")
@@ -47,8 +46,7 @@ class ResponderConfig(RecipeConfig):
 
     def model_settings(self) -> dict[str, Any]:
         """Return the settings that go into the model's config."""
-        settings = {name: getattr(self, name) for name in RESPONDER_SETTINGS}
-        return settings | {"base_embedder": lasting_name(self.base_embedder)}
+        return {name: getattr(self, name) for name in RESPONDER_SETTINGS}
 
 
 @dataclass
@@ -89,7 +87,9 @@ class ResponderTrainer(MeanLossTrainer):
             skip_evaluation(config)
         with loading(config.base_model):
             model, tokenizer = ResponderModel.from_base(lasting_name(config.base_model), **config.model_settings())
-            prompts = ReplyPrompts(model.config, tokenizer, RememberingEmbedder.from_pretrained(config.base_embedder))
+            prompts = ReplyPrompts(model.config, tokenizer, RememberingEmbedder.from_pretrained())
+        if not config.dataloader_num_workers:  # a worker cannot use the accelerator
+            prompts.embedder.model.to(config.device)
         for example in examples + held_out:  # a text that is too long is refused now, and not in the middle of the run
             prompts.token_inputs(*zip(*example, strict=True))
         layers = linear_layers(model.writer.base_model, f"writer.{model.writer.base_model_prefix}")

@@ -32,10 +32,17 @@ class MeanLossTrainer(Trainer):
     args: Any
 
     def __init__(self, **parts: Any) -> None:
+        refuse_data_parallel(parts["args"])
         super().__init__(**parts)
         self.label_names = ["labels"]
         self.args.prediction_loss_only = True
         self.model_accepts_loss_kwargs = False  # so the trainer divides by the accumulation steps
+
+
+def refuse_data_parallel(config: RecipeConfig) -> None:
+    """Refuse several GPUs in one process, which would cut apart batches whose rows refer to each other."""
+    if config.n_gpu > 1:
+        raise InputError("for several GPUs, train with `accelerate launch --multi_gpu`; CUDA_VISIBLE_DEVICES picks one")
 
 
 def prepare_model(model: Any, config: RecipeConfig, **lora_options: Any) -> Any:
