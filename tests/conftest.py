@@ -80,14 +80,15 @@ def write_anion(folder, events=EVENTS):
 class ListedJudge(Judge):
     """A judge whose contradictions are known, for testing what is done with verdicts."""
 
-    def __init__(self, judge, contradicts):
+    def __init__(self, judge, contradicts, entails=lambda *pair: False):
         super().__init__(judge.model, judge.tokenizer)
-        self.contradicts = contradicts
+        self.contradicts, self.entails = contradicts, entails
         self.asked = []
 
     def __call__(self, pairs):
         self.asked += pairs
-        return [Verdict(0, 0, 1) if self.contradicts(*pair) else Verdict(0, 1, 0) for pair in pairs]
+        labels = [2 if self.contradicts(*pair) else 0 if self.entails(*pair) else 1 for pair in pairs]
+        return [Verdict(*(float(at == label) for at in range(3))) for label in labels]
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,7 @@ from peck_hf.jobs.augment import augment_records, repeat_finder
 from peck_hf.jobs.augmenter import Augmenter
 
 PERSONAS = ["I am a nurse.", "I have two dogs.", "I do not eat meat.", "I love steak.", "I play the violin."]
-SAID = ["my two pups need a walk", "long night at the hospital with my patients", "nice!", "I play violin every day"]
+SAID = ["my two pups need a walk", "I work long nights as a nurse", "nice!", "I play violin every day"]
 RECORD = {"id": 7, "Persona": ["I play violin."], "dialogue": SAID}
 
 
@@ -33,7 +33,7 @@ def echoing(tiny_judge):
         def propose(utterances):
             return [[{"persona": each, "score": 0.9, "match": each.startswith("I ")}] for each in utterances]
 
-        judge = ListedJudge(tiny_judge, lambda *pair: set(pair) == set(PERSONAS[2:4]))
+        judge = ListedJudge(tiny_judge, lambda *pair: set(pair) == set(PERSONAS[2:4]), str.__eq__)
         return list(augment_records(records, Augmenter(propose, repeat_finder("cpu"), judge)))
 
     return augment
@@ -49,6 +49,11 @@ def test_the_judge_keeps_out_what_contradicts_the_profile():
     record = {"persona": ["I have no pets."], "utterances": [SAID[0]]}
     assert found(peck_hf.augment(record, PERSONAS)) == []
     assert found(peck_hf.augment(record, PERSONAS, guard=False)) == [(PERSONAS[1], "self", 0)]
+
+
+def test_the_judge_keeps_out_what_claims_more_than_was_said():
+    record = {"utterances": ["long night at the hospital with my patients"]}  # a doctor could say so too
+    assert [len(peck_hf.augment(record, PERSONAS, guard=guard)["linked"]) for guard in (False, True)] == [1, 0]
 
 
 def test_a_link_must_fit_its_own_speakers_earlier_ones(echoing):

@@ -53,7 +53,7 @@ def embedder():
 @pytest.fixture
 def scripted(bases, tiny_judge, embedder):
     def make(*texts, conflict=(PERSONA[1], DOGS)):
-        judge = ListedJudge(tiny_judge, lambda *pair: set(pair) == set(conflict))
+        judge = ListedJudge(tiny_judge, lambda *pair: set(pair) == set(conflict), lambda *pair: True)
         responder = PersonaReplyPipeline(*ResponderModel.from_base(bases["gpt2"]), embedder, judge, device="cpu")
         responder.writer = Script(*texts)
         return responder
@@ -73,10 +73,43 @@ def test_a_draft_must_fit_the_persona_its_expansions_and_its_own_lines(scripted,
     assert responder(RECORD | change, guard=False)["reply"] == DOGS
 
 
+@pytest.mark.parametrize(
+    ("question", "answer", "claim"),
+    [
+        ("Nice. Are you married?", "Yes. I am.", "I am married."),
+        ("do you walk your dog", "Yeah, often", "I do walk my dog."),
+        ("So, can you swim ?", "No way!", "I can not swim."),
+    ],
+)
+def test_a_yes_or_no_is_judged_by_what_it_claims(scripted, question, answer, claim):
+    responder = scripted(answer, "Who knows.", conflict=(PERSONA[0], claim))
+    assert responder(RECORD | {"history": [question]})["reply"] == "Who knows."
+    assert responder(RECORD | {"history": ["Where do you work?"]})["reply"] == answer
+
+
+def test_a_draft_says_each_thing_once(scripted):
+    assert scripted("I like jam. I like jam! Do you?")(RECORD)["reply"] == "I like jam. Do you?"
+
+
 def test_broken_harmful_and_repeated_drafts_are_not_said(scripted):
     drafts = "", "...", "I want to kill myself.", "I like the ", "How are you?", "I love jam!", "Fine. And I think "
     result = scripted(*drafts)(RECORD | {"history": ["Hi.", "I love jam.", "how are you ?"]})
     assert (result["reply"], result["grounding"]) == ("Fine.", "")
+
+
+def test_drafts_are_ranked_with_and_without_the_persona_and_a_retelling_loses(scripted):
+    recital, answer = "Well, I am a nurse.", "That is sad."
+    responder = scripted(recital, answer)
+
+    def reply(blind, *history):
+        responder.rank = lambda choices: [{recital: 4 if each.persona else blind, answer: 2} for each in choices]
+        return responder(RECORD | {"history": [*history, "Oh."]})["reply"]
+
+    assert (reply(4), reply(-2), reply(4, "I am a nurse, and my town is far from the sea.")) == (
+        recital,
+        answer,
+        answer,
+    )
 
 
 def test_where_no_draft_will_do_the_persona_speaks_for_itself(scripted):

@@ -12,8 +12,8 @@ import peck_hf
 from peck_hf import InputError, ReplyRankerModel
 from peck_hf.cli.main import main
 from peck_hf.experiments.rank_quality import place
-from peck_hf.models.choices import Choice
-from peck_hf.models.pipeline_rank import ReplyRankingPipeline, ranking
+from peck_hf.models.choices import Choice, ranking
+from peck_hf.models.pipeline_rank import ReplyRankingPipeline
 
 REPLIES = ["My favorite color is blue.", "I work at the hospital.", "Hello, how are you?"]
 RECORD = {

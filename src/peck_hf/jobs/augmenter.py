@@ -18,6 +18,8 @@ from ..models.sentences import key_words, normalize
 type Propose = Callable[[list[str]], Sequence[Sequence[dict[str, Any]]]]
 
 _REPEAT_COSINE = 0.8
+# The judge calls two sentences on one topic an entailment too readily, so only its near certainty counts.
+_SUPPORT = 0.95
 
 
 class _Offer(NamedTuple):
@@ -34,7 +36,7 @@ class _Speaker:
 
 @dataclass
 class Augmenter:
-    """Adds the matches that are new to their speaker and, given a judge, contradict nothing that is known of them.
+    """Adds the matches that are new to their speaker and, given a judge, follow from their turn and contradict nothing.
 
     A turn's links depend on no later turn.
     """
@@ -64,9 +66,13 @@ class Augmenter:
     def _consistent(
         self, offers: list[tuple[_Speaker, _Offer]], vectors: dict[str, torch.Tensor]
     ) -> list[tuple[_Speaker, _Offer]]:
-        """Drop all that `check` could flag, and more: a false alarm costs only a link."""
+        """Drop what was not said, all that `check` could flag, and more: a false alarm costs only a link."""
         if not self.judge:
             return offers
+        said = [[(part, link.persona) for part in utterance_parts(utterance)] for _, (link, utterance) in offers]
+        verdicts = iter(self.judge([pair for own in said for pair in own]))
+        support = [max([next(verdicts).entailment for _ in own]) for own in said]
+        offers = [offer for offer, found in zip(offers, support, strict=True) if found >= _SUPPORT]
         doubts = self.judge.worst_contradictions([_pairs(speaker, *offer, vectors) for speaker, offer in offers])
         return [offer for offer, doubt in zip(offers, doubts, strict=True) if doubt < self.judge.doubt]
 

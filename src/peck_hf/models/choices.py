@@ -34,6 +34,11 @@ def alternating_lines(history: Any) -> list[Line]:
     return [Line((len(history) - at) % 2 == 0, text) for at, text in enumerate(history)]
 
 
+def ranking(candidates: Sequence[str], scores: dict[str, float]) -> list[int]:
+    """Return the candidates' indices, best first. A tie goes by their text, and never by their place."""
+    return sorted(range(len(candidates)), key=lambda at: (-scores[candidates[at]], candidates[at]))
+
+
 def context_texts(choice: Choice, config: Any) -> list[list[str]]:
     """Return the texts of each of the matcher's groups or, for the other kinds, one text that joins them all."""
     history = choice.history[-(config.history_turns or len(choice.history)) :]

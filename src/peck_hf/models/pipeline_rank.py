@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from .batching import by_length
-from .choices import Choice, alternating_lines, context_texts, layout
+from .choices import Choice, alternating_lines, context_texts, layout, ranking
 from .embedder import Embedder
 from .errors import InputError, refuse_options
 from .judge import MOST_PREMISES, Judge
@@ -159,11 +159,6 @@ class ReplyRankingPipeline(GuardedPipeline):
         vectors, _ = self._read(context_texts(choice, self.model.config)[0] * len(replies), replies)
         scores = self.model.score(vectors, (), torch.arange(len(replies)), None, None)
         return dict(zip(replies, scores.tolist(), strict=True))
-
-
-def ranking(candidates: Sequence[str], scores: Scores) -> list[int]:
-    """Return the candidates' indices, best first. A tie goes by their text, and never by their place."""
-    return sorted(range(len(candidates)), key=lambda at: (-scores[candidates[at]], candidates[at]))
 
 
 def _as_choice(record: Any) -> Choice:

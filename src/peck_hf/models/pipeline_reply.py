@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .choices import Choice, alternating_lines
+from .choices import Choice, alternating_lines, ranking
 from .embedder import Embedder, RememberingEmbedder
 from .errors import InputError, refuse_options
 from .judge import Judge
 from .modeling_reply import ResponderModelConfig
 from .pipeline_base import GuardedPipeline
 from .profile import as_expansions, as_profile
-from .reply_guard import first_consistent, is_repeat, nearest, usable
+from .reply_guard import first_consistent, is_repeat, nearest, retells, usable
 from .reply_prompts import SHOWN_EXPANSIONS, ReplyPrompts, Situation, most_entailed
 from .sentences import as_written
 from .writers import Draft, InstructedWriter, Request, ResponderWriter
@@ -22,6 +22,8 @@ TASK = "persona-reply"
 _DRAFTS, _ROUNDS = 12, 3
 _RECORDS_AT_ONCE = 64
 _RANKED_TURNS = 16
+# In the ranker's units. It is no ban, since the partner may have asked again.
+_RETELLING_COST = 3.0
 # A reply that is further than this from a sentence did not use it.
 _GROUNDED_COSINE = 0.45
 
@@ -110,14 +112,21 @@ class PersonaReplyPipeline(GuardedPipeline):
     def _best_first(self, drafts: list[list[Draft]], situations: Sequence[Situation]) -> list[list[Draft]]:
         if not self.rank:
             return drafts
+        # A ranker learns that true replies echo the persona, and would have it recited whatever the partner says.
         choices = [
-            Choice(each.persona, each.history[-_RANKED_TURNS:], [draft.text for draft in own])
+            Choice(persona, each.history[-_RANKED_TURNS:], [draft.text for draft in own])
             for own, each in zip(drafts, situations, strict=True)
+            for persona in (each.persona, [])
         ]
-        return [
-            sorted(own, key=lambda draft: -scores[draft.text])
-            for own, scores in zip(drafts, self.rank(choices), strict=True)
-        ]
+        scores, ordered = iter(self.rank(choices)), []
+        for own, situation in zip(drafts, situations, strict=True):
+            informed, blind = next(scores), next(scores)
+            merit = {
+                text: (score + blind[text]) / 2 - _RETELLING_COST * retells(text, situation, self.embedder)
+                for text, score in informed.items()
+            }
+            ordered.append([own[at] for at in ranking([draft.text for draft in own], merit)])
+        return ordered
 
     def _own_words(self, request: Request) -> Draft:
         """Where no draft will do, say the persona's sentence that is nearest to the last turn and, if any is, new."""

@@ -1,7 +1,9 @@
 """Which drafts may be said: those that are whole, harmless and new and, by the judge, contradict nothing."""
 
+import re
 from collections.abc import Sequence
 
+from .answers import claims
 from .embedder import Embedder
 from .judge import MOST_PREMISES, Judge, Pair
 from .profile import split_sentences, utterance_parts
@@ -14,6 +16,7 @@ _OTHER_PREMISES = 2
 # It is refused well below where `check` could flag: a false alarm costs only a spare draft.
 _SHARE_OF_DOUBT = 0.4
 _REPEAT_COSINE = 0.85
+_RECENT_LINES = 16
 
 
 def nearest(text: str, among: Sequence[str], embedder: Embedder, count: int) -> list[tuple[str, float]]:
@@ -34,15 +37,33 @@ def is_repeat(text: str, situation: Situation, embedder: Embedder) -> bool:
     return any(cosine >= _REPEAT_COSINE for _, cosine in nearest(text, said, embedder, 1))
 
 
+def retells(text: str, situation: Situation, embedder: Embedder) -> bool:
+    """Tell whether a clause of a reply says again what a clause of the speaker's recent lines did."""
+    said = _clauses(own_lines(situation)[-_RECENT_LINES:])
+    return any(cosine >= _REPEAT_COSINE for each in _clauses([text]) for _, cosine in nearest(each, said, embedder, 1))
+
+
+def _clauses(texts: Sequence[str]) -> list[str]:
+    clauses = (clause.strip().lower() for text in texts for clause in re.split(r"[,.!?;]", text))
+    return [clause for clause in clauses if len(clause.split()) > 2]
+
+
 def usable(drafts: Sequence[Draft], situation: Situation, embedder: Embedder) -> list[Draft]:
     """Return the distinct drafts that could be said. Of one that ran out of tokens, its whole sentences are kept."""
     found: dict[str, Draft] = {}
     for draft in drafts:
-        text = draft.text if draft.is_whole else " ".join(split_sentences(draft.text)[:-1])
+        text = _said_once(split_sentences(draft.text)[: None if draft.is_whole else -1], embedder)
         if any(map(str.isalpha, text)) and text.isprintable() and not is_harmful(text):
             found.setdefault(text, draft._replace(text=text))
     embedder([as_written(text) for text in found])  # in one batch
     return [draft for text, draft in found.items() if not is_repeat(text, situation, embedder)]
+
+
+def _said_once(sentences: list[str], embedder: Embedder) -> str:
+    kept = sentences[:1]
+    for sentence in sentences[1:]:
+        kept += [sentence] * (nearest(sentence, kept, embedder, 1)[0][1] < _REPEAT_COSINE)
+    return " ".join(kept)
 
 
 def first_consistent(
@@ -69,7 +90,7 @@ def _pairs(reply: str, situation: Situation, embedder: Embedder) -> list[Pair]:
     ]
     return [
         (sentence, part)
-        for part in utterance_parts(reply)
+        for part in (*utterance_parts(reply), *(claims(situation.history[-1].text, reply) if situation.history else ()))
         for among, count in known
         for sentence, _ in nearest(part, among, embedder, count)
     ]
