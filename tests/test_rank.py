@@ -25,7 +25,8 @@ RECORD = {
 
 def test_the_persona_and_the_history_both_count():
     assert peck_hf.rank(RECORD)["ranking"][0] == 1
-    assert peck_hf.rank(RECORD | {"history": ["Hi there!"]})["ranking"][0] == 2
+    asked = [RECORD | {"persona": ["I ski."], "history": [text]} for text in ("What color do you like?", "Hi there!")]
+    assert [result["ranking"][0] for result in peck_hf.rank(asked)] == [0, 2]
     jobs = RECORD | {"candidates": ["I teach children.", "I care for patients."]}
     results = peck_hf.rank([jobs | {"persona": "I am a teacher."}, jobs], guard=False)
     assert [result["ranking"] for result in results] == [[0, 1], [1, 0]]
