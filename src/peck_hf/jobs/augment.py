@@ -40,7 +40,7 @@ def augment(
             or a file's path.
         personas: What `link` takes.
         top_k: How many of each utterance's best links to consider.
-        guard: False keeps links that contradict the speaker, and loads no judge.
+        guard: False keeps links that were not said or that contradict the speaker, and loads no judge.
         model: A linker's folder or Hub id, or what `load_linker` returned, instead of the bundled one.
         judge: An NLI model's folder or Hub id, or a `Judge`, instead of the bundled one.
         device: By default the accelerator, if there is one.
