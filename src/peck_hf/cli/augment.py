@@ -17,7 +17,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "--top-k", type=common.positive, default=1, metavar="K", help="links to try for each (default: 1)"
     )
-    parser.add_argument("--no-guard", action="store_true", help="keep links that the judge finds unsaid or contradictory")
+    parser.add_argument("--no-guard", action="store_true", help="keep links that are unsaid or contradictory")
     common.add_output_option(parser)
     common.add_model_option(parser, "a linker")
     common.add_judge_option(parser)

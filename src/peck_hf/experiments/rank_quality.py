@@ -51,24 +51,19 @@ def place(scores: Scores, true: str) -> int:
 def reply_quality(test: RankTest, scores: Sequence[Scores], scorer: Judge, judged: int) -> dict[str, Any]:
     """Return R@1, R@5, MRR and, on `judged` turns, the share of first choices that the scoring judge flags."""
     places = [place(own, reply.text) for own, reply in zip(scores, test.replies, strict=True)]
-    firsts = evenly_spaced([(_first(own), profile) for own, profile in zip(scores, test.profiles, strict=True)], judged)
-    verdicts = contradicts(scorer, *zip(*firsts, strict=True))
     return {
         "turns": len(places),
         "r_at_1": ratio_with_interval([(each == 1, 1) for each in places]),
         "r_at_5": sum(each <= 5 for each in places) / len(places),
         "mrr": sum(1 / each for each in places) / len(places),
-        "contradict_at_1": ratio_with_interval([(flag, 1) for flag in verdicts]),
+        "contradict_at_1": _flagged([_first(own) for own in scores], test, scorer, judged),
     }
 
 
-def flagged_true_replies(test: RankTest, scorer: Judge, judged: int) -> dict[str, float] | None:
-    """Return the Contradict@1 of a perfect ranker, which is mostly the judge's false alarms."""
-    replies, profiles = (
-        evenly_spaced([each.text for each in test.replies], judged),
-        evenly_spaced(test.profiles, judged),
-    )
-    return ratio_with_interval([(flag, 1) for flag in contradicts(scorer, replies, profiles)])
+def _flagged(replies: Sequence[str], test: RankTest, scorer: Judge, judged: int) -> dict[str, float] | None:
+    """Return the share that contradict their profile, of `judged` of these replies to the test's turns."""
+    verdicts = contradicts(scorer, evenly_spaced(replies, judged), evenly_spaced(test.profiles, judged))
+    return ratio_with_interval([(flag, 1) for flag in verdicts])
 
 
 def read_cases(path: str | Path) -> list[Case]:
@@ -93,7 +88,9 @@ def rank_quality(
     ranker: ReplyRankingPipeline, test: RankTest, cases: Sequence[Case], scorer: Judge, judged: int, guard: bool
 ) -> dict[str, Any]:
     """Return the measures of the model alone and, with `guard`, those with the judge too."""
-    report: dict[str, Any] = {"true_replies_flagged": flagged_true_replies(test, scorer, judged)}
+    # The Contradict@1 of a perfect ranker, which is mostly the judge's false alarms.
+    true_replies = [reply.text for reply in test.replies]
+    report: dict[str, Any] = {"true_replies_flagged": _flagged(true_replies, test, scorer, judged)}
     for replies, measure in (
         (test.replies, lambda scores: reply_quality(test, scores, scorer, judged)),
         ([case.reply for case in cases], lambda scores: case_quality(cases, scores) if cases else {}),

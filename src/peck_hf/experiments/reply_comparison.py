@@ -22,7 +22,6 @@ from .reply_quality import first_samples, perplexity, sample_quality
 from .tables import claim, kept_row, markdown, row_config, row_stem, train_once, with_interval, write_table
 
 GENERATORS = {"GPT-2": "gpt2", "COMPAC": "compac"}
-EXPANDERS = {"no expansion": None, "COMET": "comet", "PECK": "expander"}
 
 _PROFILES_PER_WRITE = 4
 
@@ -72,20 +71,23 @@ class ReplyComparison:
         if not (self.train and self.test):
             raise InputError("both the training and the test dialogues need personas")
         self._config("check", "gpt2")
-        for name in filter(EXPANDERS.get, EXPANDERS):  # a wrong option must not wait for its row
-            self._expander(name)
+        # A wrong option must not wait for its row.
+        if self.settings.per_relation > MAX_PER_RELATION:
+            raise InputError(f"expansions per relation must be from 1 to {MAX_PER_RELATION}")
+        load = partial(load_pipeline, guard=False, device=self.device)
+        comet, peck = load(self.settings.comet or bundled("comet")), load(self.settings.model)
         claim(self.folder, vars(self.settings) | {"judge": self.scorer.name}, (self.train, self.test))
         rows = {}
         for generator, kind in GENERATORS.items():
-            for expander in EXPANDERS:
-                name = f"{generator}, {expander}"
+            for expansion, expander in (("no expansion", None), ("COMET", comet), ("PECK", peck)):
+                name = f"{generator}, {expansion}"
                 rows[name] = kept_row(self.folder, name, partial(self._row, name, kind, expander))
         method = {"training_dialogues": len(self.train), "judge": self.scorer.name, **vars(self.settings)}
         table = {"method": method, "rows": rows}
         write_table(self.folder, table, as_markdown(table))
         return table
 
-    def _row(self, name: str, kind: str, expander: str) -> dict[str, Any]:
+    def _row(self, name: str, kind: str, expander: Any) -> dict[str, Any]:
         expansions, config = self._expansions(expander), self._config(name, kind)
         if kind == "gpt2":
             expansions = {profile: most_entailed(own, self._judge) for profile, own in expansions.items()}
@@ -106,17 +108,11 @@ class ReplyComparison:
         own = f"--config={self.settings.config}", f"--kind={kind}"
         return row_config(ResponderConfig, "responder", row_stem(self.folder, name), self.device, shared, own)
 
-    def _expansions(self, expander: str) -> Expansions:
-        if not EXPANDERS[expander]:
+    def _expansions(self, expander: Any) -> Expansions:
+        if expander is None:
             return {}
         profiles = {profile_key(each.persona) for each in self.train + self.test}
-        return stored_expansions(self._expander(expander), sorted(profiles), self.settings.per_relation, self.folder)
-
-    def _expander(self, name: str) -> Any:
-        if self.settings.per_relation > MAX_PER_RELATION:
-            raise InputError(f"expansions per relation must be from 1 to {MAX_PER_RELATION}")
-        model = self.settings.comet if name == "COMET" else self.settings.model
-        return load_pipeline(model or bundled(str(EXPANDERS[name])), guard=False, device=self.device)
+        return stored_expansions(expander, sorted(profiles), self.settings.per_relation, self.folder)
 
 
 def stored_expansions(pipeline: Any, profiles: Sequence[ProfileKey], per_relation: int, folder: Path) -> Expansions:
