@@ -4,9 +4,12 @@ import csv
 import json
 import re
 import string
+from functools import cache
+from pathlib import Path
 
 import pytest
 import torch
+from command_fixtures import tiny_commands
 from transformers import (
     BertConfig,
     BertForSequenceClassification,
@@ -19,6 +22,7 @@ from transformers import (
 
 from peck_hf import Judge, PeckModel
 from peck_hf.data.anion import KINDS
+from peck_hf.jobs import loading
 from peck_hf.jobs.silver import build_silver
 from peck_hf.models.judge import Verdict
 from peck_hf.models.sentences import RELATIONS
@@ -151,6 +155,25 @@ def silver(tmp_path_factory, anion, bases):
     judge = ListedJudge(Judge.from_pretrained(bases["nli"]), silver_contradictions)
     build_silver(anion, folder / "data", judge, cache=folder / "cache")
     return str(folder / "data")
+
+
+@pytest.fixture(scope="session")
+def commands(bases, silver, tmp_path_factory):
+    return tiny_commands(bases, silver, tmp_path_factory.mktemp("commands"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def bundled_models_load_once():
+    """Reading and merging them again would take longer than the tests that use them."""
+
+    def once(load):
+        kept = cache(load)
+        return lambda name, *options: (kept if Path(name).parent == loading.bundled("") else load)(name, *options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        for kind in ("expander", "generator", "judge", "linker", "ranker"):
+            patch.setattr(loading, f"stored_{kind}", once(getattr(loading, f"stored_{kind}")))
+        yield
 
 
 @pytest.fixture(autouse=True)

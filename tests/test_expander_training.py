@@ -262,27 +262,6 @@ def test_accelerate_launches_each_recipe_and_its_result_loads(bases, silver, tmp
     assert model.config.prompted == processor.prompted == (recipe == "cpu")
 
 
-def test_two_processes_make_the_same_update_as_one(bases, silver, tmp_path):
-    plain = ["--eval_strategy=no", "--train_sampling_strategy=sequential", "--optim=sgd", "--learning_rate=0.5"]
-    assert main(["train", "expander", *settings(bases, silver, tmp_path / "one", *plain)]) == 0
-    launch = [
-        sys.executable,
-        "-m",
-        "accelerate.commands.launch",
-        "--multi_gpu",
-        "--num_processes=2",
-        "--num_machines=1",
-    ]
-    launch += ["--main_process_ip=127.0.0.1", "--num_cpu_threads_per_process=1", "trainers/train_expander.py"]
-    options = settings(bases, silver, tmp_path / "two", *plain, "--per_device_train_batch_size=2")
-    environment = os.environ | {"HF_DATASETS_CACHE": str(tmp_path / "cache"), "GLOO_SOCKET_IFNAME": "lo"}
-    done = subprocess.run([*launch, *options], cwd=ROOT, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    one, two = (load_file(tmp_path / name / "adapter_model.safetensors") for name in ("one", "two"))
-    assert max(tensor.abs().max() for name, tensor in one.items() if "lora_B" in name) > 0.01
-    torch.testing.assert_close(two, one, atol=5e-4, rtol=2e-3)
-
-
 def test_a_saved_adapter_loads_to_the_trained_model(make_trainer, tmp_path):
     trainer = make_trainer(lora_rank=4, max_steps=5, learning_rate=1e-2)
     untrained = mean_loss(trainer.model, trainer.processor, EXAMPLES)

@@ -1,5 +1,7 @@
 """Write beside the target and swap at the end, so that a failure never leaves half a result."""
 
+import hashlib
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -7,34 +9,93 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .models.errors import InputError
+from .processes import is_main
 
 _MANIFEST = ".peck-files"
-
-
-def _scratch_in(folder: Path, target: str | Path) -> tempfile.TemporaryDirectory[str]:
-    """Make a hidden folder on the target's own disk, from where a move is atomic."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        return tempfile.TemporaryDirectory(dir=folder, prefix=".peck-partial-")
-    except OSError as error:
-        raise InputError(f"cannot write {target}: {error.strerror}") from None
+_PARTIAL = ".peck-partial-"
 
 
 @contextmanager
-def staged_file(path: str | Path) -> Iterator[Path]:
-    """Yield a path to write, which replaces `path` if the block succeeds."""
+def _scratch(folder: Path, name: str, target: str | Path) -> Iterator[Path]:
+    """Yield a hidden folder on the target's own disk, from where a move is atomic, and keep other runs out of it.
+
+    It holds whatever a stopped run left there, and is removed once it is empty.
+    """
+    from filelock import FileLock, Timeout  # `peck --help` does not wait for it
+
+    home = folder / f"{_PARTIAL}{hashlib.sha256(os.fsencode(name)).hexdigest()[:12]}"
+    scratch, lock = home / "work", FileLock(home / "lock", timeout=0)
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        home.chmod(0o700)
+        lock.acquire()
+        scratch.mkdir(exist_ok=True)
+    except Timeout:
+        raise InputError(f"another run is writing {target}") from None
+    except OSError as error:
+        raise InputError(f"cannot write {target}: {error.strerror}") from None
+    try:
+        yield scratch
+    finally:
+        if not any(scratch.iterdir()):
+            shutil.rmtree(home, ignore_errors=True)
+        lock.release()
+
+
+@contextmanager
+def emptied_scratch(folder: Path, target: str | Path) -> Iterator[Path]:
+    """Yield an empty hidden folder inside `folder`, and remove it afterwards."""
+    with _scratch(folder, "", target) as scratch:
+        _clear(scratch)
+        try:
+            yield scratch
+        finally:
+            _clear(scratch)
+
+
+@contextmanager
+def staged_file(path: str | Path, job: str | None = None) -> Iterator[Path]:
+    """Yield a path to write, which replaces `path` if the block succeeds.
+
+    Args:
+        job: A name for all that the contents depend on. With it, what a stopped run of that job wrote is there already.
+    """
     if Path(path).is_dir():
         raise InputError(f"{path} is a folder: name a file")
     if Path(path).exists() and not Path(path).is_file():
         yield Path(path)  # a device or a pipe can only be written to
         return
     target = Path(path).resolve()
-    with _scratch_in(target.parent, path) as scratch:
-        staged = Path(scratch, target.name)
-        yield staged
-        if target.exists():
-            shutil.copymode(target, staged)
-        staged.replace(target)
+    with _scratch(target.parent, target.name, path) as scratch:
+        staged = scratch / (job or target.name)
+        if not job:
+            _clear(scratch)
+        try:
+            yield staged
+            _flush(staged)
+            if target.exists():
+                shutil.copymode(target, staged)
+            staged.replace(target)
+            _clear(scratch)
+        finally:
+            if staged.exists() and not (job and staged.stat().st_size):
+                staged.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a file whole, or not at all."""
+    with staged_file(path) as staged:
+        staged.write_text(text, encoding="utf-8")
+
+
+def move_files(scratch: Path, target: Path) -> None:
+    """Move each file to its place in `target`. The card goes last, because it is what points readers at the others."""
+    names = sorted(_file_names(scratch), key=lambda name: name == "README.md")
+    for name in names:
+        _flush(scratch / name)
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        (scratch / name).replace(target / name)
 
 
 @contextmanager
@@ -42,8 +103,12 @@ def staged_folder(path: str | Path, kind: str) -> Iterator[Path]:
     """Yield a folder to fill, whose contents move to `path` if the block succeeds.
 
     `path` may be new, hold nothing visible, or hold an earlier result of the same `kind`. The files of that result are
-    replaced, and all others are kept.
+    replaced, and all others are kept. Of several processes, only the main one's files count.
     """
+    if not is_main():
+        with tempfile.TemporaryDirectory() as unused:
+            yield Path(unused)
+        return
     target, is_new = Path(path), not Path(path).exists()
     if not is_new and not target.is_dir():
         raise InputError(f"{path} is a file: name a folder")
@@ -52,18 +117,15 @@ def staged_folder(path: str | Path, kind: str) -> Iterator[Path]:
     if earlier_kind != kind and has_visible_files(target):
         raise InputError(f"{path} is not empty, and holds no earlier {kind}: name a new folder")
     try:
-        with _scratch_in(target, path) as scratch:
-            yield Path(scratch)
-            # The card goes last, because it is what points readers at the other files.
-            names = sorted(_file_names(Path(scratch)), key=lambda name: name == "README.md")
+        with emptied_scratch(target, path) as scratch:
+            yield scratch
+            names = sorted(_file_names(scratch))
             stale = (_file_names(target) & set(earlier)) - set(names)
-            manifest.write_text("\n".join([kind, *stale, *names]))
-            for name in names:
-                (target / name).parent.mkdir(parents=True, exist_ok=True)
-                Path(scratch, name).replace(target / name)
+            write_text(manifest, "\n".join([kind, *stale, *names]))
+            move_files(scratch, target)
             for name in stale:
                 (target / name).unlink()
-            manifest.write_text("\n".join([kind, *names]))
+            write_text(manifest, "\n".join([kind, *names]))
     finally:
         if is_new and target.is_dir() and not any(target.iterdir()):
             target.rmdir()
@@ -76,3 +138,14 @@ def has_visible_files(folder: Path) -> bool:
 
 def _file_names(folder: Path) -> set[str]:
     return {file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()}
+
+
+def _flush(path: Path) -> None:
+    """Some disks say only now that they are full."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def _clear(folder: Path) -> None:
+    shutil.rmtree(folder)
+    folder.mkdir()

@@ -9,10 +9,47 @@ from transformers.utils import cached_file
 
 from .adapters import quiet_about_layouts
 from .models.errors import InputError, loading
+from .models.judge import Judge
+from .models.modeling_comet import CometConfig, CometModel, CometProcessor
 from .models.modeling_link import PersonaLinkConfig, PersonaLinkModel
+from .models.modeling_peck import PeckConfig, PeckModel
 from .models.modeling_rank import RANKER_SETTINGS, ReplyRankerConfig, ReplyRankerModel
 from .models.modeling_reply import RESPONDER_SETTINGS, ResponderModel, ResponderModelConfig
+from .models.processing_peck import PeckProcessor
 from .models.weights import SAFE_WEIGHTS
+
+EXPANDERS: dict[str, tuple[Any, Any]] = {
+    PeckConfig.model_type: (PeckModel, PeckProcessor),
+    CometConfig.model_type: (CometModel, CometProcessor),
+}
+
+
+def stored_judge(name: str, trust_remote_code: bool) -> tuple[Any, Any]:
+    """Return an NLI model, with its adapter merged, and its tokenizer."""
+    with loading(name):
+        adapter = read_json(name, "adapter_config.json")
+        judge = Judge.from_pretrained(adapter["base_model_name_or_path"] if adapter else name, trust_remote_code)
+        return merged(judge.model, name) if adapter else judge.model, judge.tokenizer
+
+
+def stored_expander(name: str) -> tuple[Any, Any]:
+    """Return a PECK or a COMET, with its adapter merged, and its processor."""
+    with loading(name):
+        config = read_own_config(name, "an expander", [PeckConfig, CometConfig])
+        if read_json(name, "adapter_config.json"):
+            model, processor = _untrained_expander(config)
+            return merged(model, name), processor
+        model_class, processor_class = EXPANDERS[config["model_type"]]
+        model = model_class.from_pretrained(name, **SAFE_WEIGHTS)
+        # Without the config, the tokenizers warn of a model type that they do not know.
+        return model, processor_class.from_pretrained(name, config=model.config, trust_remote_code=False)
+
+
+def _untrained_expander(config: dict[str, Any]) -> tuple[Any, Any]:
+    if config["model_type"] == CometConfig.model_type:
+        return CometModel.from_base(config["base_decoder"], config["reads_profile"])
+    switches = config["prompted"], config["warm_cross_attention"]
+    return PeckModel.from_bases(config["base_encoder"], config["base_decoder"], *switches)
 
 
 def stored_linker(name: str) -> tuple[Any, Any]:

@@ -1,11 +1,11 @@
 """`peck augment`."""
 
 import argparse
-from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
 from . import common
+from .bulk import Bulk, Loaded
 
 
 def add_parser(commands: Any) -> None:
@@ -22,12 +22,13 @@ def add_parser(commands: Any) -> None:
     common.add_model_option(parser, "a linker")
     common.add_judge_option(parser)
     common.add_runtime_options(parser)
-    parser.set_defaults(run=_run)
+    common.add_exact_option(parser)
+    parser.set_defaults(run=_run, is_shared=True)
 
 
 def _run(args: argparse.Namespace) -> None:
     from ..data.dialogues import heard_so_far
-    from ..jobs.augment import read_to_augment
+    from ..jobs.augment import RECORDS_PER_CALL, augment_records, load_augmenter, read_to_augment
 
     common.check_personas_option(args)
     records, numbers = read_to_augment(args.input), count(1)
@@ -38,16 +39,14 @@ def _run(args: argparse.Namespace) -> None:
             lines[link["turn"]].append(f"         + {link['persona'].strip()}  ({link['score']:.2f})")
         return f"Dialogue {next(numbers)}:\n" * (len(records) > 1) + "\n".join(line for own in lines for line in own)
 
-    common.emit(_augmented(records, args), args.output, args.json, for_people)
+    def load() -> Loaded:
+        from ..jobs.link import given_personas
+        from ..jobs.loading import load_judge, load_linker
 
+        personas, linker = given_personas(args.personas), load_linker(args.model, args.device, exact=args.exact)
+        options = {"trust_remote_code": args.trust_remote_code, "exact": args.exact}
+        judge = None if args.no_guard else load_judge(args.judge, args.device, **options)
+        augmenter = load_augmenter(linker, personas, args.top_k, judge)
+        return RECORDS_PER_CALL, lambda part: augment_records(records[part], augmenter)
 
-def _augmented(records: list[dict[str, Any]], args: argparse.Namespace) -> Iterator[dict[str, Any]]:
-    from ..jobs.augment import augment_records, load_augmenter
-    from ..jobs.link import given_personas
-    from ..jobs.loading import load_judge, load_linker
-
-    common.hide_loading_bars()
-    personas, linker = given_personas(args.personas), load_linker(args.model, args.device)
-    judge = None if args.no_guard else load_judge(args.judge, args.device, trust_remote_code=args.trust_remote_code)
-    results = augment_records(records, load_augmenter(linker, personas, args.top_k, judge))
-    yield from common.with_progress(results, "Augmenting", len(records), "dialogue", least=50)
+    Bulk(args, records, load, "Augmenting", "dialogue", least=50).run(for_people)

@@ -4,11 +4,15 @@ import argparse
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..jobs.calls import each_numbered
 from ..models.errors import InputError
+from ..processes import process_count
 from . import common
+from .bulk import Bulk, Loaded
 
 
 def add_parser(commands: Any) -> None:
@@ -27,7 +31,8 @@ def add_parser(commands: Any) -> None:
     common.add_model_option(parser, "a responder, or any instruction-tuned model")
     common.add_judge_option(parser)
     common.add_runtime_options(parser)
-    parser.set_defaults(run=_run)
+    common.add_exact_option(parser)
+    parser.set_defaults(run=_run, is_shared=True)
 
 
 def _run(args: argparse.Namespace) -> None:
@@ -35,6 +40,8 @@ def _run(args: argparse.Namespace) -> None:
 
     if sum(map(bool, (args.sentences, args.profile, args.input))) != 1:
         raise InputError('give a persona, such as "I love hiking.", or --profile FILE, or --input FILE')
+    if process_count() > 1 and not args.input:
+        raise InputError("a talk is with one process: start it without `accelerate launch`")
     if args.personas:
         common.check_personas_option(args)
 
@@ -43,10 +50,16 @@ def _run(args: argparse.Namespace) -> None:
         notes += [] if args.input else [f"(new fact: {fact.strip()})" for fact in record["new_facts"]]
         return "\n  ".join([record["reply"], *notes * args.explain])
 
-    records = _answered(read_chats(args.input), args) if args.input else _talk(_persona(args), args)
-    if args.output and not args.input:
-        records = _printed(records, for_people)
-    common.emit(records, args.output, args.json, for_people, spaced=False)
+    if args.input:
+        dialogues = read_chats(args.input)
+        bulk = Bulk(
+            args, [each.records[0] for each in dialogues], partial(_load, dialogues, args), "Replying", "record"
+        )
+        bulk.run(for_people, spaced=False)
+    else:
+        records = _talk(_persona(args), args)
+        shown = _printed(records, for_people) if args.output else records
+        common.emit(shown, args.output, args.json, for_people, spaced=False)
 
 
 def _persona(args: argparse.Namespace) -> list[str]:
@@ -61,16 +74,16 @@ def _persona(args: argparse.Namespace) -> list[str]:
 
 
 def _options(args: argparse.Namespace) -> dict[str, Any]:
-    common.hide_loading_bars()
-    return {name: getattr(args, name) for name in ("model", "judge", "device", "trust_remote_code")}
+    return {name: getattr(args, name) for name in ("model", "judge", "device", "trust_remote_code", "exact")}
 
 
-def _answered(dialogues: list[Any], args: argparse.Namespace) -> Iterator[dict[str, Any]]:
-    from ..jobs.chat import chat_records
+def _load(dialogues: list[Any], args: argparse.Namespace) -> Loaded:
+    from ..jobs.chat import RECORDS_PER_CALL, chat_records
     from ..jobs.chatter import load_chatter
 
     chatter = load_chatter(**_options(args)).with_options(args.personas, not args.no_expand, not args.no_guard)
-    yield from common.with_progress(chat_records(dialogues, chatter, args.seed), "Replying", len(dialogues), "record")
+    each_numbered(dialogues, chatter.check, "record")
+    return RECORDS_PER_CALL, lambda part: chat_records(dialogues[part], chatter, args.seed, part.start)
 
 
 def _talk(persona: list[str], args: argparse.Namespace) -> Iterator[dict[str, Any]]:
@@ -78,6 +91,7 @@ def _talk(persona: list[str], args: argparse.Namespace) -> Iterator[dict[str, An
     print("Getting into character...", file=sys.stderr)
     from ..jobs.chat import Conversation
 
+    common.hide_loading_bars()
     switches = {"seed": args.seed, "expand": not args.no_expand, "guard": not args.no_guard}
     conversation = Conversation(persona, args.personas, **switches, **_options(args))
     with suppress(KeyboardInterrupt):

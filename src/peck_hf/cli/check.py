@@ -1,12 +1,12 @@
 """`peck check`."""
 
 import argparse
-from collections.abc import Iterator
 from typing import Any
 
 from ..data.profiles import with_statement
 from ..jobs.calls import each_numbered
 from . import common
+from .bulk import Bulk, Loaded
 
 
 def add_parser(commands: Any) -> None:
@@ -18,22 +18,20 @@ def add_parser(commands: Any) -> None:
     common.add_output_option(parser)
     common.add_model_option(parser, "any NLI model")
     common.add_runtime_options(parser)
-    parser.set_defaults(run=_run)
+    common.add_exact_option(parser)
+    parser.set_defaults(run=_run, is_shared=True)
 
 
 def _run(args: argparse.Namespace) -> int:
     records = each_numbered(common.profiles(args), lambda record: with_statement(record, args.statement))
-    verdicts = []
+    verdicts: list[bool] = []
 
-    def checked() -> Iterator[dict[str, Any]]:
-        from ..jobs.check import check_records
+    def load() -> Loaded:
+        from ..jobs.check import RECORDS_PER_CALL, check_records
         from ..jobs.loading import load_judge
 
-        common.hide_loading_bars()
-        judge = load_judge(args.model, args.device, trust_remote_code=args.trust_remote_code)
-        for result in common.with_progress(check_records(records, judge), "Checking", len(records)):
-            verdicts.append(result["consistent"])
-            yield result
+        judge = load_judge(args.model, args.device, trust_remote_code=args.trust_remote_code, exact=args.exact)
+        return RECORDS_PER_CALL, lambda part: check_records(records[part], judge)
 
     def for_people(result: dict[str, Any]) -> str:
         heading = f"Profile {len(verdicts)}: " * (len(records) > 1)
@@ -43,5 +41,5 @@ def _run(args: argparse.Namespace) -> int:
         ]
         return "\n".join([heading + ("Consistent." if result["consistent"] else "Not consistent:"), *lines])
 
-    common.emit(checked(), args.output, args.json, for_people)
+    Bulk(args, records, load, "Checking", note=lambda result: verdicts.append(result["consistent"])).run(for_people)
     return int(not all(verdicts))

@@ -93,6 +93,16 @@ def add_runtime_options(parser: argparse.ArgumentParser, runs_judge: bool = True
     parser.add_argument("--json", action="store_true", help="print JSON Lines")
 
 
+def add_exact_option(parser: argparse.ArgumentParser) -> None:
+    """Add `--exact`."""
+    parser.add_argument("--exact", action="store_true", help="compute in fp32, and not in the faster int8")
+
+
+def runtime(args: argparse.Namespace) -> tuple[str | None, bool, bool]:
+    """Return the last arguments of the loaders: the device, whether remote code is trusted, and `--exact`."""
+    return args.device, args.trust_remote_code, args.exact
+
+
 def add_output_option(parser: argparse.ArgumentParser) -> None:
     """Add `--output`."""
     parser.add_argument("--output", metavar="FILE", help="write JSON Lines to this file")
@@ -114,13 +124,9 @@ def hide_loading_bars() -> None:
     logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **{**kwargs, "disable": True}))
 
 
-def with_progress(
-    results: Iterable[Any], doing: str, total: int, unit: str = "profile", least: int = 2
-) -> Iterable[Any]:
-    """Show a bar while the results arrive, if there are at `least` so many."""
-    from tqdm import tqdm
-
-    return tqdm(results, doing, total, unit=unit, disable=total < least)
+def as_line(record: Any) -> str:
+    """Return a record as a line of an output file."""
+    return json.dumps(record, ensure_ascii=False) + "\n"
 
 
 def emit(
@@ -129,7 +135,7 @@ def emit(
     """Print each record as it comes, or write them all to `output`, which is replaced only once all are done."""
     if output and output != "-":
         with staged_file(output) as path, path.open("w", encoding="utf-8", errors="backslashreplace") as file:
-            file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+            file.writelines(map(as_line, records))
         return
     for number, record in enumerate(records):
         text = json.dumps(record) if as_json or output else "\n" * bool(number and spaced) + for_people(record)

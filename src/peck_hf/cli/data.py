@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from .. import processes
 from ..data.archives import ARCHIVES, fetch
 from . import common, matching
 
@@ -47,7 +48,7 @@ def _add_silver(sets: Any) -> None:
     parser.add_argument("--blockers", action="store_true", help="also find sentences that rule out an anchor's tails")
     common.add_judge_cache_options(parser)
     common.add_runtime_options(parser)
-    parser.set_defaults(run=_run_silver)
+    parser.set_defaults(run=_run_silver, is_shared=True)
 
 
 def _run_silver(args: argparse.Namespace) -> None:
@@ -56,11 +57,13 @@ def _run_silver(args: argparse.Namespace) -> None:
     from ..jobs.silver import build_silver
     from ..models.embedder import Embedder
 
+    processes.join(args.device)
     common.hide_loading_bars()
-    judge = load_judge(args.judge, args.device, args.dtype, args.trust_remote_code)
+    judge = load_judge(args.judge, args.device, args.dtype, args.trust_remote_code, exact=True)
     embedder = Embedder.from_pretrained() if args.blockers else None
     statistics = build_silver(args.input, args.output, judge, args.configs, args.cache, embedder)
-    print(json.dumps(statistics) if args.json else statistics_markdown(statistics))
+    if processes.is_main():
+        print(json.dumps(statistics) if args.json else statistics_markdown(statistics))
 
 
 def _add_link(sets: Any) -> None:
@@ -69,7 +72,7 @@ def _add_link(sets: Any) -> None:
     parser.add_argument("--output", required=True, metavar="DIR", help="the folder to write, for load_dataset")
     parser.add_argument("--configs", nargs="+", choices=_LINK_CONFIGS, default=_LINK_CONFIGS)
     add_link_options(parser)
-    parser.set_defaults(run=lambda args: show(build_links(args, args.output, args.configs), args.json))
+    parser.set_defaults(run=lambda args: show(build_links(args, args.output, args.configs), args.json), is_shared=True)
 
 
 def add_link_options(parser: argparse.ArgumentParser) -> None:
@@ -78,6 +81,7 @@ def add_link_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--comet", metavar="FOLDER_OR_HUB_ID", help="ours or a published one (default: bundled)")
     parser.add_argument("--tails", type=common.positive, default=1, metavar="N", help="for each relation (default: 1)")
     matching.add_options(parser)
+    common.add_exact_option(parser)
 
 
 def build_links(args: argparse.Namespace, output: str | Path, configs: Sequence[str] = _LINK_CONFIGS) -> dict[str, Any]:
@@ -85,9 +89,10 @@ def build_links(args: argparse.Namespace, output: str | Path, configs: Sequence[
     from ..jobs import link_data
     from ..jobs.loading import load_commonsense
 
+    processes.join(args.device)
     corpus, settings, retriever, verifier = matching.from_options(args)
     wanted = "commonsense" in configs
-    commonsense = load_commonsense(args.comet, args.device, args.tails, args.cache) if wanted else None
+    commonsense = load_commonsense(args.comet, args.device, args.tails, args.cache, args.exact) if wanted else None
     return link_data.build_links(
         corpus, output, verifier, retriever, settings, commonsense, configs, args.limit, args.cache
     )
@@ -95,4 +100,5 @@ def build_links(args: argparse.Namespace, output: str | Path, configs: Sequence[
 
 def show(values: dict[str, Any], as_json: bool) -> None:
     """Print a job's named results."""
-    print(json.dumps(values) if as_json else "\n".join(f"{name}: {value}" for name, value in values.items()))
+    if processes.is_main():
+        print(json.dumps(values) if as_json else "\n".join(f"{name}: {value}" for name, value in values.items()))

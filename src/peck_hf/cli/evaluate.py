@@ -29,6 +29,7 @@ def add_parser(commands: Any) -> None:
         return parser
 
     judge = add("judge", "accuracy and false alarms of a judge", _judge, "an NLI model", "a Dialogue NLI file")
+    common.add_exact_option(judge)
     judge.add_argument("--profiles", metavar="FILE", help="also count the pairs flagged within these profiles")
     add("conditioning", "how much an expander uses its input", _conditioning, "an expander", "ANION's folder", 500)
     add("blockers", "whether other sentences can rule a tail out", _blockers, "an expander", "a silver data set", 1000)
@@ -91,7 +92,7 @@ def _judge(args: argparse.Namespace) -> dict[str, Any]:
 
     pairs = read_dnli(args.input)[: args.limit]
     profiles = [record["persona"] for record in read_profiles(args.profiles)] if args.profiles else []
-    judge = load_judge(args.model, args.device, trust_remote_code=args.trust_remote_code)
+    judge = load_judge(args.model, args.device, trust_remote_code=args.trust_remote_code, exact=args.exact)
     return on_labelled_pairs(judge, pairs) | (within_profiles(judge, profiles) if profiles else {})
 
 

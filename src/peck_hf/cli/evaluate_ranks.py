@@ -18,6 +18,7 @@ def add_parsers(add: Callable[..., argparse.ArgumentParser]) -> None:
     one.add_argument("--cases", nargs="+", default=[], metavar="FILE", help="Dialogue NLI's ranking cases")
     one.add_argument("--no-guard", action="store_true", help="measure the model alone")
     common.add_judge_option(one)
+    common.add_exact_option(one)
     tables = [
         add("rankers", "rankers trained and tested with each kind of linking", _table, "the ready linker", data),
         add(
@@ -61,7 +62,7 @@ def _ranking(args: argparse.Namespace) -> dict[str, Any]:
 
     dialogues, cases = read_dialogues(args.input), [case for path in args.cases for case in read_cases(path)]
     test, scorer = rank_test(dialogues, dialogues, limit=args.limit), table_options.scorer(args)
-    ranker = load_ranker(args.model, args.judge, not args.no_guard, args.device, args.trust_remote_code)
+    ranker = load_ranker(args.model, args.judge, not args.no_guard, *common.runtime(args))
     return {"scorer": scorer.name} | rank_quality(ranker, test, cases, scorer, args.judged, not args.no_guard)
 
 

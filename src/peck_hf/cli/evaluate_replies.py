@@ -25,6 +25,7 @@ def add_parsers(add: Callable[..., argparse.ArgumentParser]) -> None:
     about = "what expansion and the judge change in a chat"
     chat = add("chat", about, _chat, "a generator", "Dialogue NLI's ranking cases, or records for `peck chat`")
     common.add_judge_option(chat)
+    common.add_exact_option(chat)
     chat.set_defaults(for_people=_chat_as_markdown)
     for parser in (table, chat):
         table_options.add_scorer_option(parser)
@@ -51,7 +52,7 @@ def _chat(args: argparse.Namespace) -> dict[str, Any]:
     dialogues, scorer = evenly_spaced(read_chats(args.input), args.limit), table_options.scorer(args)
     encoder = RememberingEmbedder.from_pretrained(RELEVANCE_ENCODER)
     encoder.model.to(scorer.model.device)
-    chatter = load_chatter(args.model, args.judge, args.device, args.trust_remote_code)
+    chatter = load_chatter(args.model, args.judge, *common.runtime(args))
     return chat_quality(chatter, dialogues, scorer, encoder)
 
 

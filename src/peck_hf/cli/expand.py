@@ -1,11 +1,11 @@
 """`peck expand`."""
 
 import argparse
-from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
 from . import common
+from .bulk import Bulk, Loaded
 
 
 def add_parser(commands: Any) -> None:
@@ -19,7 +19,8 @@ def add_parser(commands: Any) -> None:
     common.add_model_option(parser, "an expander")
     common.add_judge_option(parser)
     common.add_runtime_options(parser)
-    parser.set_defaults(run=_run)
+    common.add_exact_option(parser)
+    parser.set_defaults(run=_run, is_shared=True)
 
 
 def _run(args: argparse.Namespace) -> None:
@@ -28,17 +29,14 @@ def _run(args: argparse.Namespace) -> None:
     def for_people(record: dict[str, Any]) -> str:
         return f"Profile {next(numbers)}:\n\n" * (len(records) > 1) + _as_lines(record)
 
-    common.emit(_expanded(records, args), args.output, args.json, for_people)
+    def load() -> Loaded:
+        from ..jobs.expand import RECORDS_PER_CALL, expand_records
+        from ..jobs.loading import load_pipeline
 
+        pipeline = load_pipeline(args.model, args.judge, not args.no_guard, *common.runtime(args))
+        return RECORDS_PER_CALL, lambda part: expand_records(records[part], pipeline, args.per_relation)
 
-def _expanded(records: list[dict[str, Any]], args: argparse.Namespace) -> Iterator[dict[str, Any]]:
-    from ..jobs.expand import expand_records
-    from ..jobs.loading import load_pipeline
-
-    common.hide_loading_bars()
-    pipeline = load_pipeline(args.model, args.judge, not args.no_guard, args.device, args.trust_remote_code)
-    results = expand_records(records, pipeline, args.per_relation)
-    yield from common.with_progress(results, "Expanding", len(records))
+    Bulk(args, records, load, "Expanding").run(for_people)
 
 
 def _as_lines(record: dict[str, Any]) -> str:

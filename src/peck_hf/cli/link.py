@@ -2,14 +2,15 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ..data.utterances import as_utterance_record, read_utterances
 from ..jobs.calls import each_numbered
 from ..models.errors import InputError
+from ..processes import is_main
 from . import common
+from .bulk import Bulk, Loaded
 
 
 def add_parser(commands: Any) -> None:
@@ -25,7 +26,8 @@ def add_parser(commands: Any) -> None:
     common.add_output_option(parser)
     common.add_model_option(parser, "a linker")
     common.add_runtime_options(parser, runs_judge=False)
-    parser.set_defaults(run=_run)
+    common.add_exact_option(parser)
+    parser.set_defaults(run=_run, is_shared=True)
 
 
 def _run(args: argparse.Namespace) -> None:
@@ -36,9 +38,17 @@ def _run(args: argparse.Namespace) -> None:
         raise InputError(f"{files[0]} is a file: read it with --input")
     typed = each_numbered(args.sentences, as_utterance_record, "utterance")
     records = read_utterances(args.input) if args.input else typed
+
+    def load() -> Loaded:
+        from ..jobs.link import RECORDS_PER_CALL, link_records
+
+        linker, index = _indexed(args)
+        return RECORDS_PER_CALL, lambda part: link_records(records[part], linker, index, args.top_k, not args.no_guard)
+
     if records:
-        common.emit(_linked(records, args), args.output, args.json, _for_people)
+        Bulk(args, records, load, "Linking", "utterance", least=1000).run(_for_people)
     else:
+        common.hide_loading_bars()
         _indexed(args)
 
 
@@ -46,19 +56,12 @@ def _indexed(args: argparse.Namespace) -> tuple[Any, Any]:
     from ..jobs.link import given_personas, index_personas
     from ..jobs.loading import load_linker
 
-    common.hide_loading_bars()
-    personas, linker = given_personas(args.personas), load_linker(args.model, args.device)
-    index = index_personas(personas, args.save_personas, model=linker)
-    if args.save_personas:
-        print(f"Saved {len(index.personas)} personas to {args.save_personas}", file=sys.stderr)
+    personas, linker = given_personas(args.personas), load_linker(args.model, args.device, exact=args.exact)
+    path = args.save_personas if is_main() else None
+    index = index_personas(personas, path, model=linker)
+    if path:
+        print(f"Saved {len(index.personas)} personas to {path}", file=sys.stderr)
     return linker, index
-
-
-def _linked(records: list[dict[str, Any]], args: argparse.Namespace) -> Iterator[dict[str, Any]]:
-    from ..jobs.link import link_records
-
-    results = link_records(records, *_indexed(args), args.top_k, not args.no_guard)
-    yield from common.with_progress(results, "Linking", len(records), "utterance", least=1000)
 
 
 def _for_people(record: dict[str, Any]) -> str:

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from .. import __version__
 from ..models.errors import InputError
+from ..processes import process_count
 from . import augment, chat, check, data, debias, evaluate, expand, export, link, rank, train
 
 
@@ -32,6 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             args.sentences += extra  # argparse stops collecting them at the first option
         elif extra:
             parser.error(f"unrecognized arguments: {' '.join(extra)}")
+        if process_count() > 1 and not getattr(args, "is_shared", False):
+            raise InputError("this command runs in one process: start it without `accelerate launch`")
         return args.run(args) or 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -25,8 +25,8 @@ def from_options(args: argparse.Namespace) -> tuple[Any, Any, Any, Any]:
     from ..jobs.loading import load_judge, load_linker
 
     common.hide_loading_bars()
-    corpus, linker = read_corpus(args.input), load_linker(args.model, args.device)
+    corpus, linker = read_corpus(args.input), load_linker(args.model, args.device, exact=True)
     given = {name: value for name in vars(Matching()) if (value := getattr(args, name)) is not None}
     matching = Matching(**{"min_similarity": linker.model.config.match_threshold} | given)
-    verifier = load_judge(args.judge or DEFAULT_VERIFIER, args.device, args.dtype, args.trust_remote_code)
+    verifier = load_judge(args.judge or DEFAULT_VERIFIER, args.device, args.dtype, args.trust_remote_code, exact=True)
     return corpus, matching, linker.embed, verifier

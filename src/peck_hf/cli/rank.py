@@ -1,10 +1,10 @@
 """`peck rank`."""
 
 import argparse
-from collections.abc import Iterator
 from typing import Any
 
 from . import common
+from .bulk import Bulk, Loaded
 
 
 def add_parser(commands: Any) -> None:
@@ -18,7 +18,8 @@ def add_parser(commands: Any) -> None:
     common.add_model_option(parser, "a ranker")
     common.add_judge_option(parser)
     common.add_runtime_options(parser)
-    parser.set_defaults(run=_run)
+    common.add_exact_option(parser)
+    parser.set_defaults(run=_run, is_shared=True)
 
 
 def _run(args: argparse.Namespace) -> None:
@@ -26,17 +27,15 @@ def _run(args: argparse.Namespace) -> None:
     from ..data.replies import record_choices
 
     records = read_dialogue_records(args.input, record_choices)
-    common.emit(_ranked(records, args), args.output, args.json, _for_people)
 
+    def load() -> Loaded:
+        from ..jobs.loading import load_ranker
+        from ..jobs.rank import RECORDS_PER_CALL, rank_records
 
-def _ranked(records: list[dict[str, Any]], args: argparse.Namespace) -> Iterator[dict[str, Any]]:
-    from ..jobs.loading import load_ranker
-    from ..jobs.rank import rank_records
+        ranker = load_ranker(args.model, args.judge, not args.no_guard, *common.runtime(args))
+        return RECORDS_PER_CALL, lambda part: rank_records(records[part], ranker, not args.no_guard)
 
-    common.hide_loading_bars()
-    ranker = load_ranker(args.model, args.judge, not args.no_guard, args.device, args.trust_remote_code)
-    results = rank_records(records, ranker, not args.no_guard)
-    yield from common.with_progress(results, "Ranking", len(records), "record", least=100)
+    Bulk(args, records, load, "Ranking", "record", least=100).run(_for_people)
 
 
 def _for_people(record: dict[str, Any]) -> str:

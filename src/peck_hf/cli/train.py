@@ -19,7 +19,7 @@ def add_parser(commands: Any) -> None:
     }
     for name, data in trained_on.items():
         parser = models.add_parser(name, help=f"train the {name} on {data}", add_help=False)
-        parser.set_defaults(run=_run, trained=name, settings=[])
+        parser.set_defaults(run=_run, trained=name, settings=[], is_shared=True)
 
 
 def _run(args: argparse.Namespace) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..models.comet_tails import own_tails, published_tails
 from ..models.errors import InputError
+from ..models.int8 import runs_in_int8
 from ..models.modeling_comet import CometModel
 from ..models.sentences import MARKERS, is_harmful, normalize
 from ..models.tails import Query
@@ -26,17 +27,25 @@ class Commonsense:
         name: What loads it again.
         tails: How many of each relation. One is found greedily, and more by beam search.
         cache: The folder to keep them in, or False for none.
+        exact: False runs our COMET in int8 where that is faster.
     """
 
     def __init__(
-        self, model: Any, processor: Any, name: str, tails: int = 1, cache: str | Path | bool | None = None
+        self,
+        model: Any,
+        processor: Any,
+        name: str,
+        tails: int = 1,
+        cache: str | Path | bool | None = None,
+        exact: bool = True,
     ) -> None:
         if tails < 1:
             raise InputError(f"a relation needs 1 or more tails, not {tails}")
         self.model, self.processor, self.name, self.tails = model, processor, name, tails
+        self._is_int8 = not exact and isinstance(model, CometModel) and runs_in_int8(model)
         self._answer: Any = self._write
         if not isinstance(cache, bool):
-            self._answer = Store(cache, "attributes", model, self._write, _SENTENCES_PER_WRITE)
+            self._answer = Store(cache, "attributes", model, self._write, _SENTENCES_PER_WRITE, self._is_int8)
 
     def __call__(self, sentences: Sequence[str]) -> list[Attributes]:
         """Return each sentence's tails by relation."""
@@ -52,7 +61,7 @@ class Commonsense:
     def _write(self, questions: list[Question]) -> list[str]:
         sentences = [sentence for sentence, _ in questions]
         if isinstance(self.model, CometModel):
-            found = own_tails(self.model, self.processor, sentences, self.tails)
+            found = own_tails(self.model, self.processor, sentences, self.tails, not self._is_int8)
         else:
             found = [self._published(sentence) for sentence in sentences]
         return [json.dumps({name: list(filter(_is_usable, own)) for name, own in each.items()}) for each in found]

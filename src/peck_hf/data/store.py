@@ -4,12 +4,15 @@ import hashlib
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
 import torch
 from huggingface_hub.constants import HF_HOME
 from tqdm.auto import tqdm
+
+from ..processes import gathered, is_main, shared
 
 type Question = tuple[str, str]
 
@@ -29,6 +32,7 @@ class Store[Answer: (float, str)]:
         folder: By default, `peck` in the Hugging Face cache.
         kind: What the answers are, as one word.
         chunk: How many are asked for between two writes.
+        is_int8: Whether the model answers in int8. Those answers are kept apart.
     """
 
     def __init__(
@@ -38,9 +42,10 @@ class Store[Answer: (float, str)]:
         model: Any,
         ask: Callable[[list[Question]], Sequence[Answer]],
         chunk: int,
+        is_int8: bool = False,
     ) -> None:
         self.fingerprint = fingerprint(model)
-        self.path = Path(folder or Path(HF_HOME, "peck"), f"{kind}-{self.fingerprint}.sqlite")
+        self.path = Path(folder or Path(HF_HOME, "peck"), f"{kind}-{self.fingerprint}{'-int8' * is_int8}.sqlite")
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self._kind, self._chunk = kind, chunk
         self._ask: Callable[[list[Question]], Sequence[Answer]] = ask
@@ -53,13 +58,17 @@ class Store[Answer: (float, str)]:
             )
             known = {(first, second): answer for first, second, answer in file.execute(f"SELECT * FROM {self._kind}")}
             missing = [question for question in dict.fromkeys(questions) if question not in known]
-            with tqdm(total=len(missing), desc=self._kind.capitalize(), disable=len(missing) < self._chunk) as progress:
-                for start in range(0, len(missing), self._chunk):
-                    chunk = missing[start : start + self._chunk]
-                    new = dict(zip(chunk, self._ask(chunk), strict=True))
+            # Each process keeps all answers, since they may be on machines of their own.
+            missing = list(dict.fromkeys(gathered(missing)))
+            is_quiet = len(missing) < self._chunk or not is_main()
+            with tqdm(total=len(missing), desc=self._kind.capitalize(), disable=is_quiet) as progress:
+                for new in shared(batched(missing, self._chunk, strict=False), self._answers):
                     with file:
                         rows = [(first, second, answer) for (first, second), answer in new.items()]
                         file.executemany(f"REPLACE INTO {self._kind} VALUES (?, ?, ?)", rows)
                     known |= new
-                    progress.update(len(chunk))
+                    progress.update(len(new))
         return [known[question] for question in questions]
+
+    def _answers(self, questions: Sequence[Question]) -> dict[Question, Answer]:
+        return dict(zip(questions, self._ask(list(questions)), strict=True))

@@ -14,9 +14,7 @@ class StoredVerdicts:
 
     def __init__(self, judge: Judge, folder: str | Path | None) -> None:
         self.judge = judge
-        self._store = Store(
-            folder, "verdicts", judge.model, lambda pairs: [each.contradiction for each in judge(pairs)], _CHUNK
-        )
+        self._store = _store(judge, folder, "verdicts", "contradiction")
         self.fingerprint = self._store.fingerprint
 
     def __call__(self, pairs: Sequence[Pair]) -> list[bool]:
@@ -25,4 +23,11 @@ class StoredVerdicts:
 
 def stored_entailments(judge: Judge, folder: str | Path | None) -> Store[float]:
     """Return what tells, for pairs, the probability that the second sentence follows from the first."""
-    return Store(folder, "entailments", judge.model, lambda pairs: [each.entailment for each in judge(pairs)], _CHUNK)
+    return _store(judge, folder, "entailments", "entailment")
+
+
+def _store(judge: Judge, folder: str | Path | None, kind: str, label: str) -> Store[float]:
+    def ask(pairs: Sequence[Pair]) -> list[float]:
+        return [getattr(verdict, label) for verdict in judge(pairs)]
+
+    return Store(folder, kind, judge.model, ask, _CHUNK, judge.is_int8)

@@ -12,11 +12,12 @@ from ..baselines.published_comet import PublishedComet
 from ..jobs.expand import expand_records
 from ..jobs.loading import load_pipeline
 from ..models.devices import choose_device
+from ..staging import write_text
 from ..training.expander_trainer import ExpanderConfig, silver_rows, train_expander
 from ..training.recipes import parse_recipe
 from .expansion_quality import sample_to_read
 from .intervals import relative_with_interval
-from .tables import claim, markdown, row_stem, with_interval, write_table, write_text
+from .tables import claim, markdown, row_stem, with_interval, write_table
 
 _SAMPLE = 200
 

@@ -13,8 +13,8 @@ from ..data.dialogues import Dialogue
 from ..jobs.augment import augment_records, load_augmenter
 from ..jobs.loading import load_judge
 from ..staging import staged_folder
+from ..training.checkpoints import digest
 from ..training.ranker_trainer import RankerConfig, train_ranker
-from ..training.runs import digest
 from .link_training import LinkerRuns
 from .tables import claim, row_config, train_once
 

@@ -22,13 +22,13 @@ from ..jobs.loading import load_linker
 from ..models.devices import choose_device
 from ..models.embedder import DEFAULT_EMBEDDER, Embedder
 from ..models.errors import loading
-from ..staging import staged_file
+from ..staging import staged_file, write_text
 from .expansion_quality import RELEVANCE_ENCODER
 from .link_baselines import Scorer, kernel_ranker, reranker
 from .link_bias import PARAPHRASE_ENCODER, Overlap, bias, groups
 from .link_quality import LinkTest, ranking_quality
 from .link_training import LinkerRuns, as_scorer
-from .tables import claim, markdown, row_stem, with_interval, write_table, write_text
+from .tables import claim, markdown, row_stem, with_interval, write_table
 
 
 @dataclass(frozen=True)

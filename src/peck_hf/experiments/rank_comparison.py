@@ -4,7 +4,7 @@ import json
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import batched
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,8 @@ from ..models.devices import choose_device
 from ..models.errors import InputError
 from ..models.judge import Judge
 from ..models.sentences import key_words, normalize
+from ..training.checkpoints import digest
 from ..training.ranker_trainer import RankerConfig, train_ranker
-from ..training.runs import digest
 from .link_training import LinkerRuns
 from .rank_linkers import BI_ENCODER, CROSS_ENCODER, LARGE_PKB, READY, SMALL_PKB, Proposals
 from .rank_quality import rank_test, reply_quality
@@ -83,6 +83,7 @@ class RankComparison:
 
     def __post_init__(self) -> None:
         self.train, self.test = ([each._replace(linked=()) for each in own] for own in (self.train, self.test))
+        self._ranker = lru_cache(1)(partial(load_ranker, guard=False, device=self.device))
         rank_test(self.test, self.test)
         if self.revised and _words(self.revised) != _words(self._all):
             raise InputError("the revised files must hold the same dialogues as the original ones, in the same order")
@@ -153,7 +154,7 @@ class RankComparison:
         """Test the ranker of this name on what is `shown`. If there is none, train it on the changed dialogues."""
         config = self._config(name, recipe or self.settings.config, trained_as)
         folder = train_once(config, lambda config: train_ranker(config, change(self.train)))
-        ranker, dialogues = load_ranker(folder, guard=False, device=self.device), shown()
+        ranker, dialogues = self._ranker(folder), shown()
         test = rank_test(dialogues, self.test, protocol, self.settings.cross_turns if config.kind == "cross" else None)
         scores = ranker.scores([reply.choice for reply in test.replies])
         personas = sum(len(reply.choice.persona) for reply in test.replies) / len(test.replies)

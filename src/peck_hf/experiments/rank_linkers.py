@@ -12,9 +12,10 @@ from tqdm.auto import tqdm
 
 from ..jobs.augmenter import Propose
 from ..models.pipeline_link import PersonaLinkPipeline
+from ..staging import write_text
 from .link_baselines import reranker
 from .link_training import LinkerRuns, as_scorer
-from .tables import row_stem, write_text
+from .tables import row_stem
 
 BI_ENCODER, CROSS_ENCODER = "bi-encoder linking", "cross-encoder linking"
 SMALL_PKB, LARGE_PKB = "Persona-Link, 1,000 personas", "Persona-Link, all personas"

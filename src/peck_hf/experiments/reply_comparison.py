@@ -122,7 +122,7 @@ def stored_expansions(pipeline: Any, profiles: Sequence[ProfileKey], per_relatio
         results = pipeline([json.loads(profile) for profile, _ in questions], per_relation=per_relation)
         return [json.dumps(result["expansions"]) for result in results]
 
-    store = Store(folder, "expansions", pipeline.model, ask, _PROFILES_PER_WRITE)
+    store = Store(folder, "expansions", pipeline.model, ask, _PROFILES_PER_WRITE, pipeline.is_int8)
     answers = store([(json.dumps(profile), str(per_relation)) for profile in profiles])
     return dict(zip(profiles, map(json.loads, answers), strict=True))
 

@@ -45,7 +45,7 @@ def first_samples(responder: Any, situations: Sequence[Situation], tokens: int =
     """Return the generator's first sample for each situation, with nothing chosen or refused."""
     writer = responder.writer
     if isinstance(writer, ResponderWriter):
-        writer = ResponderWriter(writer.model, writer.prompts, tokens)
+        writer = ResponderWriter(writer.model, writer.prompts, tokens, writer.exact)
     requests = [Request(each, random.Random(at)) for at, each in enumerate(situations)]
     return [draft.text for some in batched(requests, _TURNS_AT_ONCE, strict=False) for [draft] in writer(some, 1)]
 

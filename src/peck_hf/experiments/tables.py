@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from ..models.devices import choose_device
-from ..staging import staged_file
+from ..staging import write_text
+from ..training.checkpoints import require_same_run, with_data
 from ..training.recipes import RecipeConfig, parse_recipe
-from ..training.runs import require_same_run, with_data
 
 
 def claim(folder: Path, settings: dict[str, Any], data: object) -> None:
@@ -57,12 +57,6 @@ def write_table(folder: Path, table: dict[str, Any], text: str, name: str = "tab
     """Write a table for programs and for people."""
     write_text(folder / f"{name}.json", json.dumps(table, indent=2) + "\n")
     write_text(folder / f"{name}.md", text + "\n")
-
-
-def write_text(path: Path, text: str) -> None:
-    """Write a file whole, or not at all."""
-    with staged_file(path) as staged:
-        staged.write_text(text, encoding="utf-8")
 
 
 def markdown(lines: list[list[str]]) -> str:

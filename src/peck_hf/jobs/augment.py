@@ -18,7 +18,7 @@ from .check import kept_judge
 from .link import given_personas, kept_linker
 from .loading import Source
 
-_RECORDS_PER_CALL = 64
+RECORDS_PER_CALL = 64
 _ADDED = {"linked": {"persona": "string", "speaker": "string", "turn": "int64", "score": "float64"}}
 
 
@@ -32,6 +32,7 @@ def augment(
     judge: Judge | Source = None,
     device: str | None = None,
     trust_remote_code: bool = False,
+    exact: bool = False,
 ) -> Any:
     """Link each utterance, and record the personas that are new to its speaker.
 
@@ -45,6 +46,7 @@ def augment(
         judge: An NLI model's folder or Hub id, or a `Judge`, instead of the bundled one.
         device: By default the accelerator, if there is one.
         trust_remote_code: Lets that judge run its own code.
+        exact: Computes in fp32. Otherwise the models run in int8 where that is faster.
 
     Returns:
         Each record with `linked`.
@@ -55,8 +57,8 @@ def augment(
 
     def job(records: list[Record]) -> Iterator[Record]:
         each_numbered(records, _check, DIALOGUES.kind)
-        given, linker = given_personas(personas), kept_linker(model, device)
-        guarding = kept_judge(judge, device, trust_remote_code) if guard else None
+        given, linker = given_personas(personas), kept_linker(model, device, exact)
+        guarding = kept_judge(judge, device, trust_remote_code, exact) if guard else None
         return augment_records(records, load_augmenter(linker, given, top_k, guarding))
 
     is_file = isinstance(dialogues, str | Path)
@@ -96,6 +98,6 @@ def repeat_finder(device: str) -> Embedder:
 
 def augment_records(records: Sequence[Record], augmenter: Augmenter) -> Iterator[Record]:
     """Yield each record with `linked` made anew, in order, some at a time."""
-    for some in batched(records, _RECORDS_PER_CALL, strict=False):
+    for some in batched(records, RECORDS_PER_CALL, strict=False):
         for record, links in zip(some, augmenter([heard_so_far(record) for record in some]), strict=True):
             yield record | {"linked": [link._asdict() for link in links]}

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from .calls import DIALOGUES, Record, each_numbered, last_change, run_job
 from .chatter import Chatter, load_chatter
 from .loading import Source
 
-_RECORDS_PER_CALL = 16
+RECORDS_PER_CALL = 16
 _ADDED = {"reply": None, "grounding": None}
 
 
@@ -31,6 +30,7 @@ def chat(
     judge: Judge | Source = None,
     device: str | None = None,
     trust_remote_code: bool = False,
+    exact: bool = False,
 ) -> Any:
     """Say the next line of each conversation, as its persona.
 
@@ -47,6 +47,7 @@ def chat(
         judge: An NLI model's folder or Hub id, or a `Judge`, instead of the bundled one.
         device: By default the accelerator, if there is one.
         trust_remote_code: Lets that judge or generator run its own code.
+        exact: Computes in fp32. Otherwise the models run in int8 where that is faster.
 
     Returns:
         Each record with its `reply` and its `grounding`: the sentence that the reply rests on, or "" if none.
@@ -57,18 +58,25 @@ def chat(
 
     def job(given: list[Record]) -> Iterator[Record]:
         dialogues = each_numbered(given, as_chat, DIALOGUES.kind)
-        chatter = _chatter(model, judge, device, trust_remote_code).with_options(personas, expand, guard)
+        chatter = _chatter(model, judge, device, trust_remote_code, exact).with_options(personas, expand, guard)
+        each_numbered(dialogues, chatter.check, DIALOGUES.kind)
         return chat_records(dialogues, chatter, seed)
 
     is_file = isinstance(records, str | Path)
     return run_job([each.records[0] for each in read_chats(records)] if is_file else records, job, _ADDED, DIALOGUES)
 
 
-def chat_records(dialogues: Sequence[Dialogue], chatter: Chatter, seed: int | None) -> Iterator[Record]:
-    """Yield each dialogue's record with a reply, in order, some at a time."""
-    each_numbered(list(dialogues), chatter.check, DIALOGUES.kind)
-    rng = random.Random(seed)
-    for some in batched(dialogues, _RECORDS_PER_CALL, strict=False):
+def chat_records(dialogues: Sequence[Dialogue], chatter: Chatter, seed: int | None, first: int = 0) -> Iterator[Record]:
+    """Yield each dialogue's record with a reply, in order, some at a time.
+
+    Args:
+        first: The place of the first dialogue, if these are only a part of the job.
+    """
+    for start in range(0, len(dialogues), RECORDS_PER_CALL):
+        some, rng = (
+            dialogues[start : start + RECORDS_PER_CALL],
+            random.Random(None if seed is None else f"{seed} {first + start}"),
+        )
         results = chatter.replies(chatter.with_links(some), rng.getrandbits(63))
         yield from (dialogue.records[0] | result for dialogue, result in zip(some, results, strict=True))
 
@@ -94,13 +102,14 @@ class Conversation:
         judge: Judge | Source = None,
         device: str | None = None,
         trust_remote_code: bool = False,
+        exact: bool = False,
     ) -> None:
         self.persona = as_profile(persona)
         self.facts: list[str] = []
         self.grounding = ""
         self._dialogue = Dialogue(self.persona, [], [], [])
         self._rng = random.Random(seed)
-        self._chatter = _chatter(model, judge, device, trust_remote_code).with_options(personas, expand, guard)
+        self._chatter = _chatter(model, judge, device, trust_remote_code, exact).with_options(personas, expand, guard)
         self._chatter.expansions([self.persona])
 
     def say(self, text: str) -> str:
@@ -115,10 +124,12 @@ class Conversation:
         return reply.text
 
 
-def _chatter(model: Source, judge: Judge | Source, device: str | None, trusted: bool) -> Chatter:
-    return _kept_chatter(model, judge, device, trusted, last_change(model), last_change(judge))
+def _chatter(model: Source, judge: Judge | Source, device: str | None, trusted: bool, exact: bool) -> Chatter:
+    return _kept_chatter(model, judge, device, trusted, exact, last_change(model), last_change(judge))
 
 
 @lru_cache(maxsize=1)
-def _kept_chatter(model: Source, judge: Any, device: str | None, trusted: bool, *versions: float) -> Chatter:
-    return load_chatter(model, judge, device, trusted)
+def _kept_chatter(
+    model: Source, judge: Any, device: str | None, trusted: bool, exact: bool, *versions: float
+) -> Chatter:
+    return load_chatter(model, judge, device, trusted, exact)

@@ -40,7 +40,10 @@ class Chatter:
         """Return one that shares the models and the expansions of this one."""
         augmenter = None
         if personas is not None:
-            given, linker = given_personas(personas), kept_linker(None, str(self.responder.device))
+            given, linker = (
+                given_personas(personas),
+                kept_linker(None, str(self.responder.device), self.responder.exact),
+            )
             augmenter = load_augmenter(linker, given, 1, self.responder.guarding_judge())
         return replace(self, expander=self.expander if expand else None, augmenter=augmenter, guard=guard)
 
@@ -93,8 +96,12 @@ def _situation(dialogue: Dialogue, expansions: Sequence[Expansion] = ()) -> Situ
     return Situation(persona, expansions, history)
 
 
-def load_chatter(model: Source, judge: Judge | Source, device: str | None, trust_remote_code: bool) -> Chatter:
+def load_chatter(
+    model: Source, judge: Judge | Source, device: str | None, trust_remote_code: bool, exact: bool
+) -> Chatter:
     """Load a generator and the bundled ranker. The judge and the bundled expander load when they are first needed."""
-    responder = load_responder(model, judge, device, trust_remote_code)
+    responder = load_responder(model, judge, device, trust_remote_code, exact)
     responder.rank = load_ranker(guard=False, device=device).scores
-    return Chatter(responder, cache(lambda: load_pipeline(judge=responder.guarding_judge(), device=device)))
+    return Chatter(
+        responder, cache(lambda: load_pipeline(judge=responder.guarding_judge(), device=device, exact=exact))
+    )

@@ -10,7 +10,7 @@ from ..models.pipeline_check import PersonaCheckPipeline
 from .calls import Record, each_numbered, last_change, run_job
 from .loading import Source, load_judge
 
-_RECORDS_PER_CALL = 128
+RECORDS_PER_CALL = 128
 _ADDED = {"consistent": None, "conflicts": {"first": "string", "second": "string", "probability": "float64"}}
 
 
@@ -21,6 +21,7 @@ def check(
     model: Judge | Source = None,
     device: str | None = None,
     trust_remote_code: bool = False,
+    exact: bool = False,
 ) -> Any:
     """Find the sentences of a profile that contradict each other or, given a statement, contradict that.
 
@@ -33,6 +34,7 @@ def check(
         model: An NLI model's folder or Hub id, or a `Judge`, instead of the bundled one.
         device: By default the accelerator, if there is one.
         trust_remote_code: Lets that model run its own code.
+        exact: Computes in fp32. Otherwise the models run in int8 where that is faster.
 
     Returns:
         For each profile, its record with `persona`, `consistent` and `conflicts`.
@@ -43,7 +45,7 @@ def check(
 
     def job(records: list[Record]) -> Iterator[Record]:
         records = each_numbered(records, lambda record: with_statement(record, statement))
-        return check_records(records, kept_judge(model, device, trust_remote_code))
+        return check_records(records, kept_judge(model, device, trust_remote_code, exact))
 
     return run_job(profiles, job, _ADDED)
 
@@ -51,16 +53,16 @@ def check(
 def check_records(records: Sequence[Record], judge: Judge) -> Iterator[Record]:
     """Yield each record with `consistent` and `conflicts` added, in order, some at a time."""
     pipeline = PersonaCheckPipeline(judge.model, judge.tokenizer, judge, device=judge.model.device)
-    for start in range(0, len(records), _RECORDS_PER_CALL):
-        some = records[start : start + _RECORDS_PER_CALL]
+    for start in range(0, len(records), RECORDS_PER_CALL):
+        some = records[start : start + RECORDS_PER_CALL]
         yield from (record | result for record, result in zip(some, pipeline(some), strict=True))
 
 
-def kept_judge(model: Judge | Source, device: str | None, trusted: bool) -> Judge:
+def kept_judge(model: Judge | Source, device: str | None, trusted: bool, exact: bool) -> Judge:
     """Return a judge that stays in memory between calls."""
-    return model if isinstance(model, Judge) else _kept_judge(model, device, trusted, last_change(model))
+    return model if isinstance(model, Judge) else _kept_judge(model, device, trusted, exact, last_change(model))
 
 
 @lru_cache(maxsize=2)
-def _kept_judge(model: Source, device: str | None, trusted: bool, version: float) -> Judge:
-    return load_judge(model, device, trust_remote_code=trusted)
+def _kept_judge(model: Source, device: str | None, trusted: bool, exact: bool, version: float) -> Judge:
+    return load_judge(model, device, trust_remote_code=trusted, exact=exact)

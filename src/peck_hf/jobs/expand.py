@@ -8,7 +8,7 @@ from ..models.judge import Judge
 from .calls import Record, last_change, run_job
 from .loading import Source, load_pipeline
 
-_RECORDS_PER_CALL = 8
+RECORDS_PER_CALL = 8
 _ADDED = {"expansions": None, "rejected": dict.fromkeys(["text", "anchor", "relation", "conflicts_with"], "string")}
 
 
@@ -21,6 +21,7 @@ def expand(
     judge: Judge | Source = None,
     device: str | None = None,
     trust_remote_code: bool = False,
+    exact: bool = False,
 ) -> Any:
     """Expand each sentence of a profile along xWant, xNeed, xAttr and xReact.
 
@@ -35,6 +36,7 @@ def expand(
         judge: An NLI model's folder or Hub id, or a `Judge`, instead of the bundled one.
         device: By default the accelerator, if there is one.
         trust_remote_code: Lets that judge run its own code.
+        exact: Computes in fp32. Otherwise the models run in int8 where that is faster.
 
     Returns:
         For each profile, its record with `persona`, `expansions` and `rejected`.
@@ -44,7 +46,9 @@ def expand(
     """
 
     def job(records: list[Record]) -> Iterator[Record]:
-        pipeline = _kept_pipeline(model, judge, guard, device, trust_remote_code, *map(last_change, (model, judge)))
+        pipeline = _kept_pipeline(
+            model, judge, guard, device, trust_remote_code, exact, *map(last_change, (model, judge))
+        )
         return expand_records(records, pipeline, per_relation)
 
     return run_job(profiles, job, _ADDED)
@@ -52,12 +56,14 @@ def expand(
 
 def expand_records(records: Sequence[Record], pipeline: Any, per_relation: int = 5) -> Iterator[Record]:
     """Yield each record with its expansions added, in order, a few at a time."""
-    for start in range(0, len(records), _RECORDS_PER_CALL):
-        some = records[start : start + _RECORDS_PER_CALL]
+    for start in range(0, len(records), RECORDS_PER_CALL):
+        some = records[start : start + RECORDS_PER_CALL]
         results = pipeline([record["persona"] for record in some], per_relation=per_relation)
         yield from (record | result for record, result in zip(some, results, strict=True))
 
 
 @lru_cache(maxsize=2)
-def _kept_pipeline(model: Source, judge: Any, guard: bool, device: str | None, trusted: bool, *versions: float) -> Any:
-    return load_pipeline(model, judge, guard, device, trusted)
+def _kept_pipeline(
+    model: Source, judge: Any, guard: bool, device: str | None, trusted: bool, exact: bool, *versions: float
+) -> Any:
+    return load_pipeline(model, judge, guard, device, trusted, exact)

@@ -16,7 +16,7 @@ from .loading import Source, load_linker
 
 INDEX_SUFFIX = ".safetensors"
 
-_RECORDS_PER_CALL = 1024
+RECORDS_PER_CALL = 1024
 _ADDED = {"links": {"persona": "string", "score": "float64", "match": "bool"}}
 
 
@@ -28,6 +28,7 @@ def link(
     guard: bool = True,
     model: PersonaLinkPipeline | Source = None,
     device: str | None = None,
+    exact: bool = False,
 ) -> Any:
     """Find the personas that each utterance reveals.
 
@@ -41,6 +42,7 @@ def link(
         guard: False lets a denial match, and loads no judge.
         model: A linker's folder or Hub id, or what `load_linker` returned, instead of the bundled one.
         device: By default the accelerator, if there is one.
+        exact: Computes in fp32. Otherwise the models run in int8 where that is faster.
 
     Returns:
         For each utterance, its record with `utterance` and `links`, the best first.
@@ -51,7 +53,7 @@ def link(
 
     def job(records: list[Record]) -> Iterator[Record]:
         given = given_personas(personas)
-        return link_records(records, kept_linker(model, device), given, top_k, guard)
+        return link_records(records, kept_linker(model, device, exact), given, top_k, guard)
 
     return run_job(utterances, job, _ADDED, UTTERANCES)
 
@@ -62,12 +64,13 @@ def index_personas(
     *,
     model: PersonaLinkPipeline | Source = None,
     device: str | None = None,
+    exact: bool = False,
 ) -> PersonaIndex:
     """Embed personas for `link`, and save them if a `.safetensors` path is given."""
     if path is not None and Path(path).suffix.lower() != INDEX_SUFFIX:
         raise InputError(f"saved personas are known by their ending: {path} must end with {INDEX_SUFFIX}")
     given = given_personas(personas)
-    index = kept_linker(model, device).index(given)
+    index = kept_linker(model, device, exact).index(given)
     if path is not None:
         with staged_file(path) as staged:
             index.save(staged)
@@ -94,7 +97,7 @@ def link_records(
 ) -> Iterator[Record]:
     """Yield each record with `links` added, in order, some at a time."""
     index = linker.index(personas)
-    for some in batched(records, _RECORDS_PER_CALL, strict=False):
+    for some in batched(records, RECORDS_PER_CALL, strict=False):
         results = linker([record["utterance"] for record in some], personas=index, top_k=top_k, guard=guard)
         yield from (record | result for record, result in zip(some, results, strict=True))
 
@@ -108,11 +111,11 @@ def _kept_file(path: Path, changed: int, size: int) -> list[str] | PersonaIndex:
     return _read(path)
 
 
-def kept_linker(model: PersonaLinkPipeline | Source, device: str | None) -> PersonaLinkPipeline:
+def kept_linker(model: PersonaLinkPipeline | Source, device: str | None, exact: bool) -> PersonaLinkPipeline:
     """Return a linker that stays in memory between calls."""
-    return model if isinstance(model, PersonaLinkPipeline) else _kept_linker(model, device, last_change(model))
+    return model if isinstance(model, PersonaLinkPipeline) else _kept_linker(model, device, exact, last_change(model))
 
 
 @lru_cache(maxsize=2)
-def _kept_linker(model: Source, device: str | None, version: float) -> PersonaLinkPipeline:
-    return load_linker(model, device)
+def _kept_linker(model: Source, device: str | None, exact: bool, version: float) -> PersonaLinkPipeline:
+    return load_linker(model, device, exact=exact)

@@ -13,8 +13,7 @@ from ..models.pipeline_rank import ReplyRankingPipeline
 from .calls import DIALOGUES, Record, each_numbered, last_change, run_job
 from .loading import Source, load_ranker
 
-# Many, since the records of a benchmark offer each other's replies, and a call reads each text once.
-_RECORDS_PER_CALL = 2048
+RECORDS_PER_CALL = 128
 _ADDED = {"ranking": None, "scores": None}
 
 
@@ -26,6 +25,7 @@ def rank(
     judge: Judge | Source = None,
     device: str | None = None,
     trust_remote_code: bool = False,
+    exact: bool = False,
 ) -> Any:
     """Order candidate replies by how well they fit a persona and the talk so far.
 
@@ -39,6 +39,7 @@ def rank(
         judge: An NLI model's folder or Hub id, or a `Judge`, instead of the bundled one.
         device: By default the accelerator, if there is one.
         trust_remote_code: Lets that judge run its own code.
+        exact: Computes in fp32. Otherwise the models run in int8 where that is faster.
 
     Returns:
         Each record with `ranking`, its candidates' indices from the best, and their `scores` in the order given. A
@@ -53,7 +54,7 @@ def rank(
         if isinstance(model, ReplyRankingPipeline):
             return rank_records(given, model, guard)
         versions = last_change(model), last_change(judge)
-        return rank_records(given, _kept_ranker(model, judge, guard, device, trust_remote_code, versions), guard)
+        return rank_records(given, _kept_ranker(model, judge, guard, device, trust_remote_code, exact, versions), guard)
 
     is_file = isinstance(records, str | Path)
     return run_job(read_dialogue_records(records, record_choices) if is_file else records, job, _ADDED, DIALOGUES)
@@ -61,7 +62,7 @@ def rank(
 
 def rank_records(records: Sequence[Record], ranker: ReplyRankingPipeline, guard: bool) -> Iterator[Record]:
     """Yield each record with `ranking` and `scores` added, in order, some at a time."""
-    for some in batched(records, _RECORDS_PER_CALL, strict=False):
+    for some in batched(records, RECORDS_PER_CALL, strict=False):
         choices = [record_choices(record) for record in some]
         results = iter(ranker([choice for own in choices for choice in own], guard=guard))
         for record, own in zip(some, choices, strict=True):
@@ -73,6 +74,6 @@ def rank_records(records: Sequence[Record], ranker: ReplyRankingPipeline, guard:
 
 @lru_cache(maxsize=2)
 def _kept_ranker(
-    model: Source, judge: Judge | Source, guard: bool, device: str | None, trusted: bool, versions: Any
+    model: Source, judge: Judge | Source, guard: bool, device: str | None, trusted: bool, exact: bool, versions: Any
 ) -> ReplyRankingPipeline:
-    return load_ranker(model, judge, guard, device, trusted)
+    return load_ranker(model, judge, guard, device, trusted, exact)

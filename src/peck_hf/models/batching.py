@@ -5,11 +5,16 @@ from collections.abc import Iterator, Sequence
 import torch
 
 
-def by_length(lengths: Sequence[int], max_tokens: int) -> Iterator[list[int]]:
-    """Yield the indices of each batch, shortest first. A batch has at most `max_tokens` once padded, or one row."""
+def by_length(lengths: Sequence[int], max_tokens: int, padded: bool = True) -> Iterator[list[int]]:
+    """Yield the indices of each batch, shortest first. A batch has at most `max_tokens` once padded, or one row.
+
+    Args:
+        padded: False gives only batches whose rows are equally long.
+    """
     batch: list[int] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[index] > max_tokens:
+        length = lengths[index]
+        if batch and ((len(batch) + 1) * length > max_tokens or not (padded or length == lengths[batch[0]])):
             yield batch
             batch = []
         batch.append(index)

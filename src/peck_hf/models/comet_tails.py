@@ -9,13 +9,16 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 from .batching import by_length, pad, position_ids, token_budget
 from .beam_search import beam_search
 from .errors import InputError, loading
+from .int8 import PROBE, in_int8, runs_in_int8
 from .sentences import MARKERS
 from .tails import MAX_TAIL_TOKENS, Query, text_ids
 from .weights import SAFE_WEIGHTS
 
 
 @torch.inference_mode()
-def own_tails(model: Any, processor: Any, sentences: Sequence[str], count: int) -> list[dict[str, list[str]]]:
+def own_tails(
+    model: Any, processor: Any, sentences: Sequence[str], count: int, exact: bool = True
+) -> list[dict[str, list[str]]]:
     """Return up to `count` tails of each relation for each sentence, which is decoded once for all nine."""
     if set(processor.openings) != set(MARKERS):
         raise InputError("attributes need a COMET that knows all nine relations, such as `--config comet` trains")
@@ -24,7 +27,9 @@ def own_tails(model: Any, processor: Any, sentences: Sequence[str], count: int) 
     heads = [[processor.start_id, *text_ids(processor.tokenizer, sentence)] for sentence in sentences]
     openings = [text_ids(processor.tokenizer, f" {processor.openings[relation]}") for relation in MARKERS]
     found: list[dict[str, list[str]]] = [{} for _ in sentences]
-    for rows in by_length([len(head) * count for head in heads], token_budget(model.device) // 3):
+    if is_int8 := not exact and runs_in_int8(model):
+        model = in_int8(model, lambda copy: own_tails(copy, processor, PROBE[:2], 1))
+    for rows in by_length([len(head) * count for head in heads], token_budget(model.device) // 3, not is_int8):
         ids, mask = (each.to(model.device) for each in pad([heads[row] for row in rows], processor.start_id, left=True))
         cache = DynamicCache()
         model.transformer(ids, cache, attention_mask=mask, position_ids=position_ids(mask), use_cache=True)

@@ -7,12 +7,13 @@ from typing import Any
 import torch
 from transformers import AutoModel, AutoTokenizer
 
+from .int8 import PROBE, in_int8, runs_in_int8
 from .reading import tokenized_batches
 from .weights import SAFE_WEIGHTS
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
-_MAX_REMEMBERED = 300_000
+_MAX_REMEMBERED = 50_000
 
 
 def mean_pooled(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
@@ -21,11 +22,12 @@ def mean_pooled(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
 
 
 class Embedder:
-    """A mean-pooled sentence encoder."""
+    """A mean-pooled sentence encoder. Unless it is `exact`, it runs in int8 where that is faster."""
 
-    def __init__(self, model: Any, tokenizer: Any) -> None:
+    def __init__(self, model: Any, tokenizer: Any, exact: bool = True) -> None:
         self.model = model.eval()
         self.tokenizer = tokenizer
+        self.exact = exact
 
     @classmethod
     def from_pretrained(cls, name: str | Path = DEFAULT_EMBEDDER, **hub_options: Any) -> "Embedder":
@@ -44,8 +46,12 @@ class Embedder:
         """Return a unit vector for each sentence, on the CPU. Each distinct sentence is read once."""
         distinct = {sentence: row for row, sentence in enumerate(sorted(set(sentences)))}
         vectors = torch.empty(len(distinct), self.model.config.hidden_size)
-        for rows, inputs in tokenized_batches(self.model, self.tokenizer, list(distinct)) if distinct else ():
-            vectors[rows] = mean_pooled(self.model(**inputs).last_hidden_state, inputs["attention_mask"]).cpu()
+        is_int8 = not self.exact and runs_in_int8(self.model)
+        model = in_int8(self.model, lambda copy: Embedder(copy, self.tokenizer)(PROBE)) if is_int8 else self.model
+        for rows, inputs in (
+            tokenized_batches(model, self.tokenizer, list(distinct), same_length=is_int8) if distinct else ()
+        ):
+            vectors[rows] = mean_pooled(model(**inputs).last_hidden_state, inputs["attention_mask"]).cpu()
         return vectors[[distinct[sentence] for sentence in sentences]]
 
 

@@ -9,6 +9,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from .errors import InputError
+from .int8 import PROBE, in_int8, runs_in_int8
 from .reading import tokenized_batches
 from .sentences import normalize
 from .weights import SAFE_WEIGHTS
@@ -18,7 +19,9 @@ Pair = tuple[str, str]
 DEFAULT_THRESHOLD = 0.5
 #: A reply or a link is judged against this many sentences, all or the nearest: false alarms add up.
 MOST_PREMISES = 12
-_MAX_REMEMBERED = 500_000
+_MAX_REMEMBERED = 50_000
+# Their classifiers read the first token alone.
+_FIRST_TOKEN_TYPES = ("bert", "roberta", "xlm-roberta", "deberta-v2")
 
 
 class Verdict(NamedTuple):
@@ -48,15 +51,17 @@ class Judge:
         model: A sequence classifier with the three NLI labels, in any order.
         tokenizer: Its tokenizer.
         threshold: The probability of contradiction from which a pair counts as one.
+        exact: False runs the model in int8 where that is faster.
 
     Attributes:
         name: What results call this judge.
     """
 
-    def __init__(self, model: Any, tokenizer: Any, threshold: float = DEFAULT_THRESHOLD) -> None:
+    def __init__(self, model: Any, tokenizer: Any, threshold: float = DEFAULT_THRESHOLD, exact: bool = True) -> None:
         self.model = model.eval()
         self.tokenizer = tokenizer
         self.threshold = threshold
+        self.exact = exact
         self.name = str(model.name_or_path)
         self._label_ids = label_ids(model.config)
         self._verdicts: dict[Pair, Verdict] = {}
@@ -65,6 +70,11 @@ class Judge:
     def doubt(self) -> float:
         """The least probability, in one direction, with which a pair can still reach the threshold over both."""
         return self.threshold**2
+
+    @property
+    def is_int8(self) -> bool:
+        """Whether the model runs in int8."""
+        return not self.exact and runs_in_int8(self.model)
 
     @classmethod
     def from_pretrained(cls, name: str | Path, trust_remote_code: bool = False, **hub_options: Any) -> "Judge":
@@ -86,11 +96,19 @@ class Judge:
         spelling = {sentence: normalize(sentence) for sentence in {sentence for pair in pairs for sentence in pair}}
         keys = [(spelling[premise], spelling[hypothesis]) for premise, hypothesis in pairs]
         if new := sorted({key for key in keys if key not in self._verdicts}):
-            for rows, inputs in tokenized_batches(self.model, self.tokenizer, *zip(*new, strict=True)):
-                probabilities = self.model(**inputs).logits.float().softmax(-1)[:, self._label_ids]
+            is_int8 = self.is_int8
+            model = in_int8(self.model, self._probe) if is_int8 else self.model
+            for rows, inputs in tokenized_batches(model, self.tokenizer, *zip(*new, strict=True), same_length=is_int8):
+                probabilities = model(**inputs).logits.float().softmax(-1)[:, self._label_ids]
                 for row, values in zip(rows, probabilities.tolist(), strict=True):
                     self._verdicts[new[row]] = Verdict(*values)
         return [self._verdicts[key] for key in keys]
+
+    def _probe(self, copy: Any) -> None:
+        Judge(copy, self.tokenizer)(list(zip(PROBE, reversed(PROBE), strict=True)))
+        if copy.config.model_type in _FIRST_TOKEN_TYPES:  # so after the last attention, the others can go
+            last = copy.base_model.encoder.layer[-1].attention.output
+            last.register_forward_pre_hook(_first_tokens)
 
     def conflicts(self, pairs: Sequence[Pair]) -> list[float | None]:
         """Return the probability that the sentences of each pair contradict each other, or None below the threshold.
@@ -110,3 +128,7 @@ class Judge:
         """Return each group's highest probability of contradiction, in the one direction given."""
         verdicts = iter(self([pair for group in groups for pair in group]))
         return [max((next(verdicts).contradiction for _ in group), default=0.0) for group in groups]
+
+
+def _first_tokens(layer: Any, inputs: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
+    return tuple(states[:, :1] for states in inputs)

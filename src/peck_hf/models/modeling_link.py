@@ -49,6 +49,7 @@ class PersonaLinkOutput(BaseModelOutputWithPooling):
     """`pooler_output` holds the unit vectors, and `logits` the cosine of each utterance to each persona."""
 
     logits: Any = None
+    persona_vectors: Any = None
 
 
 class PersonaLinkModel(PreTrainedModel):
@@ -96,12 +97,14 @@ class PersonaLinkModel(PreTrainedModel):
     ) -> PersonaLinkOutput:
         """Embed the texts of one `side` or, given personas too, score each utterance against each of them."""
         states, vectors = self._read(side, input_ids, attention_mask)
-        logits = None
+        logits = personas = None
         if persona_input_ids is not None:
             personas = self._read("persona", persona_input_ids, persona_attention_mask)[1]
             with torch.autocast(vectors.device.type, enabled=False):
                 logits = vectors @ personas.T
-        return PersonaLinkOutput(last_hidden_state=states, pooler_output=vectors, logits=logits)
+        return PersonaLinkOutput(
+            last_hidden_state=states, pooler_output=vectors, logits=logits, persona_vectors=personas
+        )
 
     def _read(self, side: str, ids: torch.Tensor, mask: torch.Tensor | None) -> tuple[Any, Any]:
         mask = torch.ones_like(ids) if mask is None else mask

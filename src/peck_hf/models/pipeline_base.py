@@ -8,11 +8,16 @@ import torch
 from transformers import Pipeline
 
 from .errors import InputError, loading
+from .int8 import runs_in_int8
 from .judge import Judge
 
 
 class BatchPipeline(Pipeline):
-    """A pipeline of text that does its own batching: `_forward` gets all inputs, and returns their `results`."""
+    """A pipeline of text that does its own batching: `_forward` gets all inputs, and returns their `results`.
+
+    Args:
+        exact: Keeps to the weights' own precision. Otherwise a model runs in int8 where that is faster.
+    """
 
     _load_processor: Any = False
     _load_tokenizer: Any = True
@@ -22,6 +27,15 @@ class BatchPipeline(Pipeline):
 
     model: Any
     tokenizer: Any
+
+    def __init__(self, *args: Any, exact: bool = False, **kwargs: Any) -> None:
+        self.exact = exact
+        super().__init__(*args, **kwargs)
+
+    @property
+    def is_int8(self) -> bool:
+        """Whether the model runs in int8."""
+        return not self.exact and runs_in_int8(self.model)
 
     def _run(self, inputs: Any, is_many: bool, kwargs: dict[str, Any]) -> Any:
         """Return one result for one input, and a list of them for a list."""
@@ -62,6 +76,11 @@ class GuardedPipeline(BatchPipeline):
     def guarding_judge(self) -> Judge:
         """Return the judge, which loads on the first call."""
         if self.judge is None:
-            self.judge = self.load_judge() if self.load_judge else self._load_helper(Judge, "judge")
+            self.judge = self.load_judge() if self.load_judge else self._saved_judge()
             self.judge.model.to(self.device)
         return self.judge
+
+    def _saved_judge(self) -> Judge:
+        judge = self._load_helper(Judge, "judge")
+        judge.exact = self.exact
+        return judge

@@ -21,7 +21,7 @@ class PersonaCheckPipeline(BatchPipeline):
 
     def __init__(self, model: Any, tokenizer: Any, judge: Judge | None = None, **kwargs: Any) -> None:
         super().__init__(model, tokenizer, **kwargs)
-        self.judge = judge or Judge(model, tokenizer)
+        self.judge = judge or Judge(model, tokenizer, exact=self.exact)
 
     def _sanitize_parameters(self, **unknown: Any) -> Any:
         refuse_options(unknown)

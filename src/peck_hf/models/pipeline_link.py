@@ -17,6 +17,8 @@ DEFAULT_TOP_K = 3
 
 _MAX_SCORES_AT_ONCE = 2**24
 _PROBES = 8
+# How far apart two vectors of one model and text can be. In int8 either may be exact, or from another processor.
+_EXACT_DISTANCE, _INT8_DISTANCE = 1e-3, 0.1
 # Above where `check` flags: the judge doubts many true links whose persona is in other words.
 _DENIAL = 0.8
 
@@ -42,7 +44,7 @@ class PersonaLinkPipeline(GuardedPipeline):
 
     def embed(self, texts: Sequence[str], side: str) -> torch.Tensor:
         """Return a unit vector for each "utterance" or "persona", on the CPU."""
-        return Embedder(self.model.tower(side), self.tokenizer)(self.expand(texts))
+        return Embedder(self.model.tower(side), self.tokenizer, self.exact)(self.expand(texts))
 
     def index(self, personas: Sequence[str] | PersonaIndex) -> PersonaIndex:
         """Embed personas, unless they are those of the last call. An index of another model is embedded anew."""
@@ -58,7 +60,8 @@ class PersonaLinkPipeline(GuardedPipeline):
 
     def _made(self, index: PersonaIndex) -> bool:
         own, saved = self.embed(index.personas[:_PROBES], "persona"), index.vectors[:_PROBES].cpu()
-        return own.shape == saved.shape and torch.allclose(own, saved, atol=1e-4)
+        tolerance = _INT8_DISTANCE if self.is_int8 else _EXACT_DISTANCE
+        return own.shape == saved.shape and bool((own - saved).norm(dim=1).max() < tolerance)
 
     def _sanitize_parameters(
         self, personas: Any = None, top_k: int | None = None, guard: bool | None = None, **unknown: Any

@@ -8,6 +8,7 @@ from .batching import by_length, token_budget
 from .beam_search import beam_search
 from .embedder import Embedder
 from .errors import InputError, refuse_options
+from .int8 import PROBE, in_int8
 from .judge import Judge
 from .pipeline_base import GuardedPipeline
 from .profile import as_profile
@@ -74,13 +75,14 @@ class PersonaExpansionPipeline(GuardedPipeline):
         judge = self.guarding_judge() if options.get("guard", True) else None
         per_relation = options.get("per_relation", 5)
         results, group, sentences = [], [], 0
-        # Small profiles share batches, and memory stays flat however many there are.
+        # Small profiles share batches, and memory stays flat however many there are. In int8 each is alone.
+        enough = 1 if self.is_int8 else token_budget(self.device) // 32
         for remaining, profile in zip(
             reversed(range(len(input_tensors["profiles"]))), input_tensors["profiles"], strict=True
         ):
             group.append(Selection(profile, self.embedder, per_relation))
             sentences += len(profile)
-            if not remaining or sentences >= token_budget(self.device) // 32:
+            if not remaining or sentences >= enough:
                 self._expand(group, judge, per_relation)
                 results += [selection.result() for selection in group]
                 group, sentences = [], 0
@@ -97,13 +99,17 @@ class PersonaExpansionPipeline(GuardedPipeline):
     def _fits(self, query: Query) -> bool:
         return self.processor.fits(query)
 
+    def _probe(self, copy: Any) -> None:
+        queries = [Query(anchor, relation, PROBE[:1]) for anchor, relation in zip(PROBE, RELATIONS, strict=True)]
+        beam_search(copy, self.processor.batch(queries), 2)
+
     def _search(self, queries: list[Query], num_beams: int) -> dict[Query, list[Candidate]]:
         distinct = list(dict.fromkeys(queries))
         sizes = [len(self.processor.prompt_ids(query)) + num_beams for query in distinct]
-        found = {}
+        found, model = {}, in_int8(self.model, self._probe) if self.is_int8 else self.model
         for rows in by_length(sizes, token_budget(self.device)):
             batch = [distinct[row] for row in rows]
-            searched = beam_search(self.model, self.processor.batch(batch), num_beams, _DIVERSITY)
+            searched = beam_search(model, self.processor.batch(batch), num_beams, _DIVERSITY)
             for query, beams in zip(batch, searched, strict=True):
                 opening = RELATIONS[query.relation]
                 found[query] = [

@@ -41,6 +41,7 @@ class ReplyRankingPipeline(GuardedPipeline):
     def __init__(self, model: Any, tokenizer: Any, judge: Judge | None = None, **kwargs: Any) -> None:
         super().__init__(model, tokenizer, **kwargs)
         self.judge = judge
+        self._known: dict[str, tuple[torch.Tensor, torch.Tensor | None]] = {}
 
     def _sanitize_parameters(self, guard: bool | None = None, **unknown: Any) -> Any:
         refuse_options(unknown)
@@ -76,9 +77,14 @@ class ReplyRankingPipeline(GuardedPipeline):
             return [self._cross_scores(choice) for choice in choices]
         found = []
         for some, texts in self._sharing_texts(choices):
-            vectors, tokens = self._read(texts)
-            rows = {text: row for row, text in enumerate(texts)}
-            found += [self._bi_scores(choice, context, rows, vectors, tokens) for choice, context in some]
+            # A talk goes on, and a benchmark's records offer each other's replies, so texts are kept between calls.
+            if sum(map(len, self._known.keys() | texts)) > _CHARACTERS_KEPT:
+                self._known = {text: self._known[text] for text in texts if text in self._known}
+            read = self._known
+            if new := [text for text in texts if text not in read]:
+                vectors, tokens = self._read(new)
+                read |= {text: (vectors[row].clone(), tokens.get(row)) for row, text in enumerate(new)}
+            found += [self._bi_scores(choice, context, read) for choice, context in some]
         return found
 
     def guarded(self, choices: Sequence[Choice], scores: Sequence[Scores]) -> list[Scores]:
@@ -139,18 +145,18 @@ class ReplyRankingPipeline(GuardedPipeline):
         tokens: dict[int, torch.Tensor] = {}
         for rows, inputs in tokenized_batches(self.model.encoder, self.tokenizer, *texts):
             vectors[rows], keys = self.model.read(**inputs)
-            tokens.update(zip(rows, keys, strict=False))
+            tokens.update(zip(rows, map(torch.clone, keys), strict=False))  # a view would keep its whole batch
         return vectors, tokens
 
-    def _bi_scores(self, choice: Choice, context: Any, rows: dict[str, int], vectors: Any, tokens: Any) -> Scores:
+    def _bi_scores(self, choice: Choice, context: Any, read: dict[str, Any]) -> Scores:
         replies, found = sorted(set(choice.candidates)), Scores()
         context_size = 1 + sum(len(text) for group in context for text in group)
         for some in by_length([len(reply) for reply in replies], _CHARACTER_PAIRS_AT_ONCE // context_size):
             chosen = [replies[at] for at in some]
             texts, places = layout([choice], [context], chosen)
-            own = [rows[text] for text in texts]
+            vectors, tokens = zip(*(read[text] for text in texts), strict=True)
             places = {name: tensor.to(self.device) for name, tensor in places.items()}
-            scores = self.model.score(vectors[own], [tokens.get(row) for row in own], **places)
+            scores = self.model.score(torch.stack(vectors), list(tokens), **places)
             found.update(zip(chosen, scores[0].tolist(), strict=True))
         return found
 

@@ -52,7 +52,7 @@ class PersonaReplyPipeline(GuardedPipeline):
         self.embedder = RememberingEmbedder(embedder.model.to(self.device), embedder.tokenizer)
         self.judge = judge
         self.writer: ResponderWriter | InstructedWriter = (
-            ResponderWriter(model, ReplyPrompts(model.config, tokenizer, self.embedder))
+            ResponderWriter(model, ReplyPrompts(model.config, tokenizer, self.embedder), exact=self.exact)
             if model.config.model_type == ResponderModelConfig.model_type
             else InstructedWriter(model, tokenizer)
         )

@@ -28,8 +28,10 @@ def padded(encoded: Mapping[str, list[list[int]]], rows: Sequence[int], tokenize
     }
 
 
-def tokenized_batches(model: Any, tokenizer: Any, *texts: Sequence[str]) -> Iterator[tuple[list[int], dict[str, Any]]]:
+def tokenized_batches(
+    model: Any, tokenizer: Any, *texts: Sequence[str], same_length: bool = False
+) -> Iterator[tuple[list[int], dict[str, Any]]]:
     """Yield the row numbers and model inputs of each batch."""
     encoded = tokenized(model.config, tokenizer, *texts)
-    for rows in by_length([len(ids) for ids in encoded["input_ids"]], token_budget(model.device)):
+    for rows in by_length([len(ids) for ids in encoded["input_ids"]], token_budget(model.device), not same_length):
         yield rows, {name: tensor.to(model.device) for name, tensor in padded(encoded, rows, tokenizer).items()}

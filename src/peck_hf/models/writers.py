@@ -13,9 +13,11 @@ from jinja2 import TemplateError
 
 from .batching import by_length, token_budget
 from .choices import Line
+from .int8 import PROBE, in_int8, runs_in_int8
 from .modeling_reply import NO_TOKEN, real_tokens
 from .reply_prompts import REPLY_TOKENS, ReplyPrompts, Situation, too_long
 from .sampling import NUCLEUS, TEMPERATURE, drawn, sample
+from .token_tree import TokenTree
 
 _INSTRUCTION = (
     "You are a person chatting with a new friend. Answer as that person, in one or two short sentences. "
@@ -46,8 +48,8 @@ class Request(NamedTuple):
 class ResponderWriter:
     """Samples from a `ResponderModel`. COMPAC draws each draft's sentence from its prior."""
 
-    def __init__(self, model: Any, prompts: ReplyPrompts, max_tokens: int = REPLY_TOKENS) -> None:
-        self.model, self.prompts, self.max_tokens = model, prompts, max_tokens
+    def __init__(self, model: Any, prompts: ReplyPrompts, max_tokens: int = REPLY_TOKENS, exact: bool = True) -> None:
+        self.model, self.prompts, self.max_tokens, self.exact = model, prompts, max_tokens, exact
         self.reads_everything = model.config.kind != "compac"
         tokenizer = prompts.tokenizer
         self._is_end = cache(lambda token: token == tokenizer.eos_token_id or "\n" in tokenizer.decode([token]))
@@ -65,8 +67,10 @@ class ResponderWriter:
         ]
         sizes = (inputs["input_ids"] != NO_TOKEN).sum(1) + count * self.max_tokens
         found: dict[int, list[list[int]]] = {}
-        for rows in by_length(sizes.tolist(), 4 * token_budget(self.model.device)):
-            written = sample(self.model, [prompts[row] for row in rows], draws[rows, :, 1:], self._is_end)
+        is_int8 = not self.exact and runs_in_int8(self.model)
+        model = in_int8(self.model, self._probe) if is_int8 else self.model
+        for rows in by_length(sizes.tolist(), 0 if is_int8 else 4 * token_budget(self.model.device)):
+            written = sample(model, [prompts[row] for row in rows], draws[rows, :, 1:], self._is_end)
             found.update(zip(rows, written, strict=True))
         return [
             [self._draft(tokens, each.situation, at) for tokens, at in zip(found[row], chosen[row], strict=True)]
@@ -76,6 +80,11 @@ class ResponderWriter:
     def check(self, situation: Situation) -> None:
         """Refuse a situation that there is no room for."""
         self.prompts.token_inputs([situation], ())
+
+    def _probe(self, copy: Any) -> None:
+        tree = TokenTree()
+        tree.add(self.prompts.tokenizer("\n".join(PROBE), add_special_tokens=False)["input_ids"])
+        copy.next_token_logits(copy.read([tree])[0][0])
 
     def _chosen(self, requests: Sequence[Request], inputs: dict[str, Any], draws: torch.Tensor) -> list[list[int]]:
         if self.reads_everything:

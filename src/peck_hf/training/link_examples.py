@@ -1,8 +1,10 @@
 """The linker's examples, and their batches with in-batch negatives."""
 
+import math
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import batched
 from typing import Any
 
@@ -76,6 +78,13 @@ def texts_read(link: Link, expanded: bool) -> tuple[str, str | None]:
     return link.expanded if expanded and link.expanded else (link.utterance, link.persona)
 
 
+@dataclass
+class Batch:
+    """Carries a batch's links past the trainer, which would look into a list for tensors."""
+
+    links: list[Link]
+
+
 class LinkCollator:
     """Scores each utterance against each distinct persona of its batch.
 
@@ -90,10 +99,15 @@ class LinkCollator:
     ) -> None:
         self.tokenizer, self.known, self.teacher = tokenizer, known, teacher
 
-    def __call__(self, links: list[Link]) -> dict[str, torch.Tensor]:
+    def __call__(self, links: list[Link]) -> dict[str, Any]:
+        return self.among(links, links) | {"batch": Batch(links)}
+
+    def among(self, links: list[Link], all_links: list[Link], rank: int = 0, count: int = 1) -> dict[str, torch.Tensor]:
+        """Score the links of one of `count` processes against the personas of all. Each reads an equal run of those."""
         texts = [texts_read(link, bool(self.teacher)) for link in links]
         keys = [normalize(link.persona) if link.persona else None for link in links]
-        personas = {key: persona for key, (_, persona) in zip(keys, texts, strict=True) if key and persona}
+        read = [(link.persona, texts_read(link, bool(self.teacher))[1]) for link in all_links]
+        personas = {normalize(persona): text for persona, text in read if persona and text}
         personas = personas or {"": ""}  # a batch of small talk alone still needs a column
         columns = {key: column for column, key in enumerate(personas)}
         true = [self.known.get(normalize(link.utterance), ()) for link in links]
@@ -104,7 +118,9 @@ class LinkCollator:
                 [[key != own and key in known for key in columns] for own, known in zip(keys, true, strict=True)]
             ),
         }
-        for prefix, side in zip(("", "persona_"), sides, strict=True):
+        share = math.ceil(len(personas) / count)
+        own = (sides[1] * (count + 1))[rank * share : (rank + 1) * share]
+        for prefix, side in (("", sides[0]), ("persona_", own)):
             padded = pad(self.token_ids(side), self.tokenizer.pad_token_id)
             batch[f"{prefix}input_ids"], batch[f"{prefix}attention_mask"] = padded
         if self.teacher:

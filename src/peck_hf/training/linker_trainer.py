@@ -7,6 +7,8 @@ from importlib.resources import files
 from typing import Any
 
 import torch
+from accelerate.utils import gather_object
+from torch.distributed.functional_collectives import all_gather_single
 from transformers import set_seed
 
 from ..adapters import lasting_name
@@ -52,7 +54,7 @@ class LinkerConfig(RecipeConfig):
 
 
 class LinkerTrainer(MeanLossTrainer):
-    """Trains a `PersonaLinkModel` with in-batch negatives on the links that the config names."""
+    """Trains a `PersonaLinkModel` on the links that the config names. All processes' batches are negatives."""
 
     def __init__(self, config: LinkerConfig) -> None:
         set_seed(config.seed)
@@ -77,7 +79,7 @@ class LinkerTrainer(MeanLossTrainer):
         self._none = config.small_talk_cosine * config.scale if has_small_talk else -math.inf
         linked = [link for link in held_out if link.persona] or [link for link in examples if link.persona]
         self._calibration = rng.sample(linked, min(len(linked), _CALIBRATION_LINKS))
-        self._linker = model
+        self._linker, self._collator = model, collator
         super().__init__(
             model=prepare_model(model, config, target_modules=linear_layers(model)),
             args=config,
@@ -91,8 +93,11 @@ class LinkerTrainer(MeanLossTrainer):
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
         """Return the mean of equation 3 or, with a teacher, of equation 4."""
+        if is_shared := model.training and self.args.world_size > 1:
+            links, place = inputs["batch"].links, (self.args.process_index, self.args.world_size)
+            inputs = self._prepare_inputs(self._collator.among(links, gather_object(links), *place))
         outputs = model(**{name: value for name, value in inputs.items() if name.endswith(("_ids", "_mask"))})
-        logits = outputs.logits * self.args.scale
+        logits = self.args.scale * (_to_all(outputs, inputs["also_true"].shape[1]) if is_shared else outputs.logits)
         loss = link_loss(logits, inputs["labels"], inputs["also_true"], self._none)
         if "teacher_cosines" in inputs:
             loss = loss + self.args.soft_weight * soft_link_loss(logits, inputs["teacher_cosines"] * self.args.scale)
@@ -119,6 +124,14 @@ def train_linker(config: LinkerConfig) -> dict[str, float]:
     trainer = LinkerTrainer(config)
     card = {"base_models": [config.base_model], "shared": config.shared, "comet": trainer.sources[2]}
     return train_and_save(trainer, trainer.sources, "linker", **card)
+
+
+def _to_all(outputs: Any, columns: int) -> torch.Tensor:
+    """Return the cosines to the personas of all processes. A gradient goes back to the one that read it."""
+    everyone: Any = torch.distributed.group.WORLD
+    personas = all_gather_single(outputs.persona_vectors, 0, everyone)[:columns]
+    with torch.autocast(personas.device.type, enabled=False):
+        return outputs.pooler_output @ personas.T
 
 
 def _read_sources(config: LinkerConfig) -> tuple[list[Link], list[WrittenFact], str | None]:

@@ -111,7 +111,8 @@ class ResponderTrainer(MeanLossTrainer):
         if outputs.prior is not None:
             kl_weight = min(1, (self.state.global_step + 1) / self.args.kl_steps)
             losses = negative_elbo(outputs, *((kl_weight, self.args.entropy_weight) if model.training else (1, 0)))
-        loss = losses.sum() / (inputs["labels"] != NO_TOKEN).sum()
+        # Gradients are averaged over processes, so each divides by the average count.
+        loss = losses.sum() / self.accelerator.reduce((inputs["labels"] != NO_TOKEN).sum().float(), "mean")
         return (loss, outputs) if return_outputs else loss
 
 
