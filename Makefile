@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint install
+.PHONY: run test lint bench install
 
 run: install
 	$(BIN)/peck expand --input examples/profile.txt
@@ -9,6 +9,9 @@ run: install
 # Tiny models and subprocesses gain more from a second worker than from a second thread.
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+bench: install
+	$(BIN)/python -m benchmarks.run $(JOBS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -3,8 +3,6 @@
 import time
 from typing import Any
 
-from ..models.judge import Judge
-
 _SIZES = (1, 5, 30, 100)
 
 
@@ -13,7 +11,7 @@ def scaling(pipeline: Any, profile: list[str]) -> dict[str, float]:
     pipeline(profile[-1:], per_relation=1)  # the first pass pages the weights in
     result = {}
     for size in sorted({min(size, len(profile)) for size in _SIZES}):
-        pipeline.judge = Judge(pipeline.judge.model, pipeline.judge.tokenizer)  # one that remembers nothing
+        pipeline.judge.forget()
         start = time.perf_counter()
         expansions = pipeline(profile[:size])["expansions"]
         result[f"seconds_per_sentence_at_{size}"] = (time.perf_counter() - start) / size

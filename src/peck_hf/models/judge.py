@@ -92,7 +92,7 @@ class Judge:
     def __call__(self, pairs: Sequence[Pair]) -> list[Verdict]:
         """Return a verdict for each pair, in order."""
         if len(self._verdicts) > _MAX_REMEMBERED:
-            self._verdicts.clear()
+            self.forget()
         spelling = {sentence: normalize(sentence) for sentence in {sentence for pair in pairs for sentence in pair}}
         keys = [(spelling[premise], spelling[hypothesis]) for premise, hypothesis in pairs]
         if new := sorted({key for key in keys if key not in self._verdicts}):
@@ -103,6 +103,10 @@ class Judge:
                 for row, values in zip(rows, probabilities.tolist(), strict=True):
                     self._verdicts[new[row]] = Verdict(*values)
         return [self._verdicts[key] for key in keys]
+
+    def forget(self) -> None:
+        """Drop the verdicts that are remembered."""
+        self._verdicts.clear()
 
     def _probe(self, copy: Any) -> None:
         Judge(copy, self.tokenizer)(list(zip(PROBE, reversed(PROBE), strict=True)))

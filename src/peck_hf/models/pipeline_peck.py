@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .batching import by_length, token_budget
-from .beam_search import beam_search
+from .beam_search import Hypothesis, beam_search
 from .embedder import Embedder
 from .errors import InputError, refuse_options
 from .int8 import PROBE, in_int8
@@ -99,6 +99,11 @@ class PersonaExpansionPipeline(GuardedPipeline):
     def _fits(self, query: Query) -> bool:
         return self.processor.fits(query)
 
+    def search(self, inputs: Any, num_beams: int, diversity: float = 0.0) -> list[list[Hypothesis]]:
+        """Run `beam_search` on a processor's batch, in this pipeline's precision."""
+        model = in_int8(self.model, self._probe) if self.is_int8 else self.model
+        return beam_search(model, inputs, num_beams, diversity)
+
     def _probe(self, copy: Any) -> None:
         queries = [Query(anchor, relation, PROBE[:1]) for anchor, relation in zip(PROBE, RELATIONS, strict=True)]
         beam_search(copy, self.processor.batch(queries), 2)
@@ -106,10 +111,10 @@ class PersonaExpansionPipeline(GuardedPipeline):
     def _search(self, queries: list[Query], num_beams: int) -> dict[Query, list[Candidate]]:
         distinct = list(dict.fromkeys(queries))
         sizes = [len(self.processor.prompt_ids(query)) + num_beams for query in distinct]
-        found, model = {}, in_int8(self.model, self._probe) if self.is_int8 else self.model
+        found = {}
         for rows in by_length(sizes, token_budget(self.device)):
             batch = [distinct[row] for row in rows]
-            searched = beam_search(model, self.processor.batch(batch), num_beams, _DIVERSITY)
+            searched = self.search(self.processor.batch(batch), num_beams, _DIVERSITY)
             for query, beams in zip(batch, searched, strict=True):
                 opening = RELATIONS[query.relation]
                 found[query] = [

@@ -1,0 +1,1 @@
+"""Each job beside what a user could pick instead."""

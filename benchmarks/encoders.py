@@ -1,0 +1,84 @@
+"""Judging, linking and ranking, beside transformers' pipeline and sentence-transformers on the same weights."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import peck_hf
+from peck_hf.experiments.speed import stock_judge
+
+from . import inputs
+from .expansion import Work
+
+PERSONA_COUNTS = (6_000, 100_000)
+
+_BATCH = 32
+_EMBEDDED_PERSONAS = 100
+
+
+def prepare(folder: Path) -> None:
+    """Write the bundled models as the peers load them, and the saved personas."""
+    peck_hf.load_judge().save_pretrained(folder / "judge")
+    linker = peck_hf.load_linker()
+    for name, pipeline in (("linker", linker), ("ranker", peck_hf.load_ranker(guard=False))):
+        for part in (pipeline.model.encoder, pipeline.tokenizer):
+            part.save_pretrained(folder / name)
+    # Embedding a persona costs what an utterance does, and searching does not depend on the vectors' values.
+    known = linker.index(inputs.sentences(_EMBEDDED_PERSONAS))
+    for count in PERSONA_COUNTS:
+        repeats = count // _EMBEDDED_PERSONAS
+        index = peck_hf.PersonaIndex([*known.personas] * repeats, known.vectors.repeat(repeats, 1))
+        index.save(folder / f"{count}.safetensors")
+
+
+def judge(folder: Path, exact: bool = False) -> Work:
+    """What `load_judge` returns."""
+    return peck_hf.load_judge(exact=exact)
+
+
+def classify(folder: Path) -> Work:
+    """The `text-classification` pipeline."""
+    classifier = stock_judge(peck_hf.load_judge(folder / "judge"))
+    return lambda pairs: classifier(pairs, _BATCH)
+
+
+def cross_encode(folder: Path) -> Work:
+    """`CrossEncoder.predict`."""
+    from sentence_transformers import CrossEncoder
+
+    return partial(CrossEncoder(str(folder / "judge")).predict, batch_size=_BATCH)
+
+
+def link(folder: Path, count: int, guard: bool = False) -> Work:
+    """`peck_hf.link` on saved personas."""
+    return lambda utterances: peck_hf.link(utterances, folder / f"{count}.safetensors", guard=guard)
+
+
+def search(folder: Path, count: int) -> Work:
+    """`encode` and `semantic_search`."""
+    from sentence_transformers import SentenceTransformer, util
+
+    model = SentenceTransformer(str(folder / "linker"))
+    personas = peck_hf.PersonaIndex.load(folder / f"{count}.safetensors").vectors.to(model.device)
+    encode = partial(model.encode, batch_size=_BATCH, convert_to_tensor=True, normalize_embeddings=True)
+    return lambda utterances: util.semantic_search(encode(utterances), personas, top_k=3, score_function=util.dot_score)
+
+
+def rank(folder: Path, guard: bool = False) -> Work:
+    """`peck_hf.rank`."""
+    return partial(peck_hf.rank, guard=guard)
+
+
+def rank_each(folder: Path) -> Work:
+    """Encode each turn's context and candidates, and sort by cosine."""
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(str(folder / "ranker"))
+
+    def ranking(turn: dict[str, Any]) -> torch.Tensor:
+        context = model.encode([" ".join(turn["persona"] + turn["history"])])
+        return model.similarity(context, model.encode(turn["candidates"])).argsort(descending=True)
+
+    return lambda turns: list(map(ranking, turns))
