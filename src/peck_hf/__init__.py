@@ -8,6 +8,8 @@ from .models.errors import InputError
 
 if TYPE_CHECKING:
     from .data.dialogues import read_dialogues
+    from .data.profiles import read_profiles
+    from .data.sources import Column
     from .jobs.augment import augment
     from .jobs.chat import Conversation, chat
     from .jobs.check import check
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
         load_responder,
         load_scoring_judge,
     )
+    from .jobs.publish import push_to_hub
     from .jobs.rank import rank
     from .models.judge import Judge
     from .models.modeling_link import PersonaLinkConfig, PersonaLinkModel
@@ -56,8 +59,11 @@ _HOMES = {
     "load_ranker": ".jobs.loading",
     "load_responder": ".jobs.loading",
     "load_scoring_judge": ".jobs.loading",
+    "push_to_hub": ".jobs.publish",
     "rank": ".jobs.rank",
     "read_dialogues": ".data.dialogues",
+    "read_profiles": ".data.profiles",
+    "Column": ".data.sources",
     "Conversation": ".jobs.chat",
     "Judge": ".models.judge",
     "PeckConfig": ".models.modeling_peck",
@@ -73,6 +79,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Column",
     "Conversation",
     "InputError",
     "Judge",
@@ -106,8 +113,10 @@ __all__ = [
     "load_responder",
     "load_scoring_judge",
     "metric_path",
+    "push_to_hub",
     "rank",
     "read_dialogues",
+    "read_profiles",
 ]
 
 

@@ -113,7 +113,7 @@ def staged_folder(path: str | Path, kind: str) -> Iterator[Path]:
     if not is_new and not target.is_dir():
         raise InputError(f"{path} is a file: name a folder")
     manifest = target / _MANIFEST
-    earlier_kind, *earlier = manifest.read_text().split("\n") if manifest.exists() else [""]
+    earlier_kind, earlier = written_files(target)
     if earlier_kind != kind and has_visible_files(target):
         raise InputError(f"{path} is not empty, and holds no earlier {kind}: name a new folder")
     try:
@@ -129,6 +129,12 @@ def staged_folder(path: str | Path, kind: str) -> Iterator[Path]:
     finally:
         if is_new and target.is_dir() and not any(target.iterdir()):
             target.rmdir()
+
+
+def written_files(folder: Path) -> tuple[str, list[str]]:
+    """Return the kind of result that `staged_folder` left in a folder, if any, and the names of its files."""
+    kind, *names = (folder / _MANIFEST).read_text().split("\n") if (folder / _MANIFEST).exists() else [""]
+    return kind, names
 
 
 def has_visible_files(folder: Path) -> bool:

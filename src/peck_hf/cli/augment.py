@@ -14,6 +14,7 @@ def add_parser(commands: Any) -> None:
     parser = commands.add_parser("augment", help=summary, description=summary)
     parser.add_argument("--input", required=True, metavar="FILE", help="dialogues in any form; - is standard input")
     common.add_personas_option(parser)
+    common.add_column_options(parser, "--personas")
     parser.add_argument(
         "--top-k", type=common.positive, default=1, metavar="K", help="links to try for each (default: 1)"
     )
@@ -43,7 +44,8 @@ def _run(args: argparse.Namespace) -> None:
         from ..jobs.link import given_personas
         from ..jobs.loading import load_judge, load_linker
 
-        personas, linker = given_personas(args.personas), load_linker(args.model, args.device, exact=args.exact)
+        personas = given_personas(common.with_column(args.personas, args))
+        linker = load_linker(args.model, args.device, exact=args.exact)
         options = {"trust_remote_code": args.trust_remote_code, "exact": args.exact}
         judge = None if args.no_guard else load_judge(args.judge, args.device, **options)
         augmenter = load_augmenter(linker, personas, args.top_k, judge)

@@ -49,7 +49,7 @@ class Bulk:
         if not processes.is_main():
             deque(self._steps(self._start(), 0), 0)
         elif self.args.output in (None, "-"):
-            common.emit(self._printed(), self.args.output, self.args.json, for_people, spaced)
+            common.emit(self.results(), self.args.output, self.args.json, for_people, spaced)
         else:
             with staged_file(self.args.output, self._name()) as path:
                 self._write(path)
@@ -63,7 +63,8 @@ class Bulk:
         common.hide_loading_bars()
         return self.load()
 
-    def _printed(self) -> Iterator[Record]:
+    def results(self) -> Iterator[Record]:
+        """Yield each result as its step is done."""
         for results in self._steps(self._start(), 0):
             for result in results:
                 self.note(result)

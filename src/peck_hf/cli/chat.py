@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..data.character_cards import card_name
+from ..data.voice import in_first_person
 from ..jobs.calls import each_numbered
 from ..models.errors import InputError
 from ..processes import process_count
@@ -22,6 +24,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("sentences", nargs="*", metavar="SENTENCE", help="the persona to talk with")
     parser.add_argument("--profile", metavar="FILE", help="that persona, in a file")
     parser.add_argument("--input", metavar="FILE", help="records with 'persona' and 'history'; - is standard input")
+    common.add_column_options(parser, "--profile or --input")
     common.add_personas_option(parser, required=False)
     parser.add_argument("--seed", type=int, help="repeat a run")
     parser.add_argument("--explain", action="store_true", help="show the sentence behind each reply, and new facts")
@@ -51,7 +54,7 @@ def _run(args: argparse.Namespace) -> None:
         return "\n  ".join([record["reply"], *notes * args.explain])
 
     if args.input:
-        dialogues = read_chats(args.input)
+        dialogues = read_chats(common.with_column(args.input, args))
         bulk = Bulk(
             args, [each.records[0] for each in dialogues], partial(_load, dialogues, args), "Replying", "record"
         )
@@ -67,10 +70,11 @@ def _persona(args: argparse.Namespace) -> list[str]:
         raise InputError("standard input is for your side of the talk: name a file")
     if args.profile and args.output and Path(args.output).resolve() == Path(args.profile).resolve():
         raise InputError(f"the output would replace the persona in {args.profile}: name another file")
-    records = common.profiles(argparse.Namespace(sentences=args.sentences, input=args.profile), "--profile")
+    records = common.profiles(argparse.Namespace(**vars(args) | {"input": args.profile}), "--profile")
     if len(records) > 1:
         raise InputError(f"{args.profile} holds {len(records)} profiles, and a talk is with one")
-    return records[0]["persona"]
+    name = card_name(records[0])  # which the sentences alone might not tell
+    return in_first_person(records[0]["persona"], name) if name else records[0]["persona"]
 
 
 def _options(args: argparse.Namespace) -> dict[str, Any]:

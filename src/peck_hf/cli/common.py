@@ -6,27 +6,47 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from ..data.profiles import as_record, read_profiles
+from ..data.sources import Column
 from ..models.errors import InputError
 from ..staging import staged_file
 
 
 def add_profile_options(parser: argparse.ArgumentParser) -> None:
     """Add the sentences of one profile, and `--input`."""
-    parser.add_argument("sentences", nargs="*", metavar="SENTENCE", help="one profile, in the first person")
+    parser.add_argument("sentences", nargs="*", metavar="SENTENCE", help="one profile")
     parser.add_argument(
-        "--input", metavar="FILE", help="profiles as text, JSON, JSON Lines or CSV; - is standard input"
+        "--input",
+        metavar="FILE",
+        help="profiles as text, JSON, CSV, Parquet or a card; - is standard input",
     )
+    add_column_options(parser, "--input")
+
+
+def add_column_options(parser: argparse.ArgumentParser, option: str) -> None:
+    """Add what `with_column` reads."""
+    about = f"the column of {option} that holds the profiles; with it, that can be a data set's Hub id or folder"
+    parser.add_argument("--column", metavar="NAME", help=about)
+    parser.add_argument("--split", metavar="NAME", help="that data set's split (default: all)")
+    parser.add_argument("--subset", metavar="NAME", help="its config")
+
+
+def with_column(path: str, args: argparse.Namespace) -> Any:
+    """Return a source for the readers."""
+    if (args.split or args.subset) and not args.column:
+        raise InputError("--split and --subset need --column")
+    return Column(path, args.column, args.split, args.subset) if args.column else path
 
 
 def profiles(args: argparse.Namespace, option: str = "--input") -> list[dict[str, Any]]:
     """Return the records that those options name."""
     if bool(args.sentences) == bool(args.input):
         raise InputError('give either sentences, such as "I love hiking.", or --input FILE')
-    return read_profiles(args.input) if args.input else [_typed_profile(args.sentences, option)]
+    return read_profiles(with_column(args.input, args)) if args.input else [_typed_profile(args.sentences, option)]
 
 
 def _typed_profile(arguments: list[str], option: str) -> dict[str, Any]:
@@ -83,9 +103,14 @@ def add_judge_cache_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cache", metavar="DIR", help="where answers are kept (default: the Hugging Face cache)")
 
 
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    """Add `--device`."""
+    parser.add_argument("--device", help="cpu, cuda, cuda:1, mps, ... (default: the accelerator, if there is one)")
+
+
 def add_runtime_options(parser: argparse.ArgumentParser, runs_judge: bool = True) -> None:
     """Add `--device`, `--json` and, for a judge, `--trust-remote-code`."""
-    parser.add_argument("--device", help="cpu, cuda, cuda:1, mps, ... (default: the accelerator, if there is one)")
+    add_device_option(parser)
     if runs_judge:
         parser.add_argument(
             "--trust-remote-code", action="store_true", help="let a judge, or a chat's generator, run its own code"
@@ -109,12 +134,29 @@ def add_output_option(parser: argparse.ArgumentParser) -> None:
 
 
 @contextmanager
-def needing_baselines() -> Iterator[None]:
+def needing_extra(name: str) -> Iterator[None]:
     """Name the extra to install, if an import misses one of its libraries."""
     try:
         yield
     except ModuleNotFoundError as error:
-        raise InputError(f'the comparison needs {error.name}: pip install "peck_hf[baselines]"') from None
+        raise InputError(f'this needs {error.name}: pip install "peck_hf[{name}]"') from None
+
+
+def add_plot_option(parser: argparse.ArgumentParser, what: str) -> None:
+    """Add `--plot`."""
+    parser.add_argument("--plot", type=_figure_path, metavar="FILE", help=f"draw {what} as a PNG, SVG or PDF")
+
+
+def _figure_path(text: str) -> str:
+    if Path(text).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise argparse.ArgumentTypeError(f"{text!r} does not end with .png, .svg or .pdf")
+    return text
+
+
+def plots(args: argparse.Namespace) -> Any:
+    """Return the module that draws, if `--plot` is given. Ask before the work, since its libraries may be missing."""
+    with needing_extra("reports"):
+        return import_module("peck_hf.experiments.plots") if args.plot else None
 
 
 def hide_loading_bars() -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import processes
 from ..data.archives import ARCHIVES, fetch
-from . import common, matching
+from . import common, matching, push
 
 _LINK_CONFIGS = ("seed", "commonsense", "pkb")
 
@@ -48,6 +48,7 @@ def _add_silver(sets: Any) -> None:
     parser.add_argument("--blockers", action="store_true", help="also find sentences that rule out an anchor's tails")
     common.add_judge_cache_options(parser)
     common.add_runtime_options(parser)
+    push.add_options(parser)
     parser.set_defaults(run=_run_silver, is_shared=True)
 
 
@@ -64,6 +65,7 @@ def _run_silver(args: argparse.Namespace) -> None:
     statistics = build_silver(args.input, args.output, judge, args.configs, args.cache, embedder)
     if processes.is_main():
         print(json.dumps(statistics) if args.json else statistics_markdown(statistics))
+    push.push(args.output, args)
 
 
 def _add_link(sets: Any) -> None:
@@ -72,7 +74,13 @@ def _add_link(sets: Any) -> None:
     parser.add_argument("--output", required=True, metavar="DIR", help="the folder to write, for load_dataset")
     parser.add_argument("--configs", nargs="+", choices=_LINK_CONFIGS, default=_LINK_CONFIGS)
     add_link_options(parser)
-    parser.set_defaults(run=lambda args: show(build_links(args, args.output, args.configs), args.json), is_shared=True)
+    push.add_options(parser)
+    parser.set_defaults(run=_run_link, is_shared=True)
+
+
+def _run_link(args: argparse.Namespace) -> None:
+    show(build_links(args, args.output, args.configs), args.json)
+    push.push(args.output, args)
 
 
 def add_link_options(parser: argparse.ArgumentParser) -> None:

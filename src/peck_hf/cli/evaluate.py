@@ -8,7 +8,7 @@ from typing import Any
 
 from ..data.profiles import read_profiles
 from ..models.errors import InputError
-from . import common, evaluate_links, evaluate_ranks, evaluate_replies
+from . import common, evaluate_links, evaluate_people, evaluate_ranks, evaluate_replies
 
 
 def add_parser(commands: Any) -> None:
@@ -49,14 +49,18 @@ def add_parser(commands: Any) -> None:
     table.add_argument("--baseline", metavar="FOLDER_OR_HUB_ID", help="a published COMET, in place of ours on ATOMIC")
     table.epilog = "Other options, such as --bf16, go to each trainer."
     table.set_defaults(settings=[], for_people=_as_markdown)
+    for drawn in (scored, table):
+        common.add_plot_option(drawn, "consistency against diversity")
     for timed in (
         add("speed", "time beside stock transformers", _speed, "an expander", "a file of profiles", 5),
         add("scaling", "time and yield as a profile grows", _scaling, "an expander", "a file with a long profile"),
     ):
         common.add_judge_option(timed)
+        common.add_exact_option(timed)
     evaluate_links.add_parsers(add)
     evaluate_ranks.add_parsers(add)
     evaluate_replies.add_parsers(add)
+    evaluate_people.add_parsers(add)
 
 
 def _run(args: argparse.Namespace) -> None:
@@ -121,7 +125,7 @@ def _records_and_pipeline(args: argparse.Namespace) -> tuple[list[dict[str, Any]
     from ..jobs.loading import load_pipeline
 
     records = read_profiles(args.input)[: args.limit]
-    return records, load_pipeline(args.model, args.judge, True, args.device, args.trust_remote_code)
+    return records, load_pipeline(args.model, args.judge, True, *common.runtime(args))
 
 
 def _scoring(args: argparse.Namespace) -> Callable[..., dict[str, Any]]:
@@ -141,7 +145,10 @@ def _expansions(args: argparse.Namespace) -> dict[str, Any]:
     from ..jobs.calls import each_numbered
 
     records = each_numbered(read_profiles(args.input)[: args.limit], require_expansions)
-    return _scoring(args)(records) | ({"sample": sample_to_read(records, args.sample)} if args.sample else {})
+    plots, report = common.plots(args), _scoring(args)(records)
+    if plots:
+        plots.plot_tradeoff({args.input: report}, args.plot)
+    return report | ({"sample": sample_to_read(records, args.sample)} if args.sample else {})
 
 
 def _comparison(args: argparse.Namespace) -> dict[str, Any]:
@@ -149,7 +156,10 @@ def _comparison(args: argparse.Namespace) -> dict[str, Any]:
 
     profiles = [record["persona"] for record in read_profiles(args.input)[: args.limit]]
     shared = args.anion, args.dataset, args.minutes, args.baseline, args.settings, args.device, args.model or "bundled"
-    return Comparison(profiles, *shared).run(Path(args.runs), _scoring(args))
+    plots, table = common.plots(args), Comparison(profiles, *shared).run(Path(args.runs), _scoring(args))
+    if plots:
+        plots.plot_tradeoff(table["rows"], args.plot)
+    return table
 
 
 def _scaling(args: argparse.Namespace) -> dict[str, Any]:

@@ -22,6 +22,7 @@ def add_parsers(add: Callable[..., argparse.ArgumentParser]) -> None:
     data = "utterances with their 'personas', and perhaps 'revised'"
     one = add("links", "recall of a linker, and its matches for small talk", _links, "a linker", data)
     common.add_exact_option(one)
+    common.add_plot_option(one, "a map of the embeddings")
     one.add_argument("--small-talk", metavar="FILE", help="utterances that reveal no persona")
     one.add_argument("--denials", metavar="FILE", help="records with 'persona', 'utterance' and 'denial'")
     table = add("linkers", "Persona-Link beside other linkers", _linkers, "the last row's linker", data, 1000)
@@ -53,12 +54,14 @@ def _links(args: argparse.Namespace) -> dict[str, Any]:
 
     small_talk = [record["utterance"] for record in read_utterances(args.small_talk)] if args.small_talk else []
     tests, denials = _tests(args), read_denials(args.denials, args.part) if args.denials else []
-    linker = load_linker(args.model, args.device, exact=args.exact)
+    plots, linker = common.plots(args), load_linker(args.model, args.device, exact=args.exact)
+    if plots:
+        plots.plot_links(linker, tests["original"], args.plot)
     return link_quality(linker, tests, small_talk) | (denial_quality(linker, denials) if denials else {})
 
 
 def _linkers(args: argparse.Namespace) -> dict[str, Any]:
-    with common.needing_baselines():
+    with common.needing_extra("baselines"):
         from ..experiments.link_comparison import Helpers, LinkComparison
 
     helpers = Helpers(**{name: getattr(args, name) for name in _HELPERS if getattr(args, name)})

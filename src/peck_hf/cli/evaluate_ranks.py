@@ -69,7 +69,7 @@ def _ranking(args: argparse.Namespace) -> dict[str, Any]:
 def _table(args: argparse.Namespace) -> dict[str, Any]:
     from ..data.dialogues import read_dialogues
 
-    with common.needing_baselines():
+    with common.needing_extra("baselines"):
         from ..experiments.rank_comparison import RankComparison, RankSettings
 
     train, test = table_options.training_dialogues(args), read_dialogues(args.input)[: args.limit]

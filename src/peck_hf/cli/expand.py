@@ -1,9 +1,15 @@
 """`peck expand`."""
 
 import argparse
+import json
 from itertools import count
+from pathlib import Path
 from typing import Any
 
+from ..data.character_cards import is_card, write_png_card
+from ..models.errors import InputError
+from ..processes import is_main
+from ..staging import staged_file
 from . import common
 from .bulk import Bulk, Loaded
 
@@ -36,7 +42,22 @@ def _run(args: argparse.Namespace) -> None:
         pipeline = load_pipeline(args.model, args.judge, not args.no_guard, *common.runtime(args))
         return RECORDS_PER_CALL, lambda part: expand_records(records[part], pipeline, args.per_relation)
 
-    Bulk(args, records, load, "Expanding").run(for_people)
+    bulk, suffix = Bulk(args, records, load, "Expanding"), Path(args.output or "").suffix.lower()
+    if suffix == ".png" and Path(args.input or "").suffix.lower() != ".png":
+        raise InputError("only a character card's picture can be copied to a PNG: name a .json or .jsonl file")
+    if suffix in (".json", ".png") and len(records) == 1 and is_card(records[0]) and is_main():
+        with staged_file(args.output) as path:
+            _write_card(*bulk.results(), args.input, path, suffix)
+    else:
+        bulk.run(for_people)
+
+
+def _write_card(result: dict[str, Any], source: str, path: Path, suffix: str) -> None:
+    if suffix == ".png":
+        write_png_card(source, path, result["expansions"])
+    else:
+        card = {name: cell for name, cell in result.items() if name not in ("persona", "expansions", "rejected")}
+        path.write_text(json.dumps(card, indent=2, ensure_ascii=False) + "\n", "utf-8", "backslashreplace")
 
 
 def _as_lines(record: dict[str, Any]) -> str:

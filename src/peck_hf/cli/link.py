@@ -20,6 +20,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("sentences", nargs="*", metavar="UTTERANCE", help="something that a person said")
     parser.add_argument("--input", metavar="FILE", help="utterances as text, JSON Lines or CSV; - is standard input")
     common.add_personas_option(parser)
+    common.add_column_options(parser, "--personas")
     parser.add_argument("--top-k", type=common.positive, default=3, metavar="K", help="links for each (default: 3)")
     parser.add_argument("--save-personas", metavar="FILE.safetensors", help="save them embedded, for --personas")
     parser.add_argument("--no-guard", action="store_true", help="let a denial match, and load no judge")
@@ -56,7 +57,8 @@ def _indexed(args: argparse.Namespace) -> tuple[Any, Any]:
     from ..jobs.link import given_personas, index_personas
     from ..jobs.loading import load_linker
 
-    personas, linker = given_personas(args.personas), load_linker(args.model, args.device, exact=args.exact)
+    personas = given_personas(common.with_column(args.personas, args))
+    linker = load_linker(args.model, args.device, exact=args.exact)
     path = args.save_personas if is_main() else None
     index = index_personas(personas, path, model=linker)
     if path:

@@ -10,7 +10,7 @@ from typing import NoReturn
 from .. import __version__
 from ..models.errors import InputError
 from ..processes import process_count
-from . import augment, chat, check, data, debias, evaluate, expand, export, link, rank, train
+from . import augment, chat, check, data, debias, demo, evaluate, expand, export, link, push, rank, train
 
 
 class _Parser(argparse.ArgumentParser):
@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="peck", description="Expand a persona with commonsense, without contradicting it.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (expand, check, link, augment, rank, chat, data, train, debias, evaluate, export):
+    for command in (expand, check, link, augment, rank, chat, demo, data, train, debias, evaluate, export, push):
         command.add_parser(commands)
     try:
         args, extra = parser.parse_known_args(argv)

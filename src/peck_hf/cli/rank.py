@@ -13,6 +13,7 @@ def add_parser(commands: Any) -> None:
     parser = commands.add_parser("rank", help=summary, description=summary)
     data = "records with 'persona', 'history' and 'candidates', or dialogues with candidates; - is standard input"
     parser.add_argument("--input", required=True, metavar="FILE", help=data)
+    common.add_column_options(parser, "--input")
     parser.add_argument("--no-guard", action="store_true", help="let a reply that contradicts the persona come first")
     common.add_output_option(parser)
     common.add_model_option(parser, "a ranker")
@@ -26,7 +27,7 @@ def _run(args: argparse.Namespace) -> None:
     from ..data.dialogues import read_dialogue_records
     from ..data.replies import record_choices
 
-    records = read_dialogue_records(args.input, record_choices)
+    records = read_dialogue_records(common.with_column(args.input, args), record_choices)
 
     def load() -> Loaded:
         from ..jobs.loading import load_ranker

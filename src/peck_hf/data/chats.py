@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from ..models.errors import InputError
 from ..models.profile import as_expansions
 from .dialogues import Dialogue, as_dialogue_record, heard_so_far, read_each
 from .fields import cell_named, fields_named, missing_field, unpacked
+from .sources import Input
 from .turns import TURN_FIELDS
 
 
@@ -29,7 +29,7 @@ def as_chat(value: Any) -> Dialogue:
     return dialogue._replace(records=[record])
 
 
-def read_chats(path: str | Path) -> list[Dialogue]:
+def read_chats(path: Input) -> list[Dialogue]:
     """Return a dialogue for each of a file's records."""
     return read_each(path, as_chat)
 

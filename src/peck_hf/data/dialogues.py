@@ -1,19 +1,23 @@
 """Files and data sets of dialogues, read into one schema."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..models.errors import InputError, located
+from ..models.errors import InputError
 from ..models.profile import FIRST_PERSON, as_profile, check_turns, split_sentences
 from .fields import PROFILE_FIELDS, cell_named, fields_named, is_held_out
 from .linked import Linked, read_linked
 from .parlai import is_parlai, parse_parlai
 from .records import Numbered, convert_each, is_json, parse_json_records
-from .tables import parse_table, read_text, source_name
+from .sources import Column, Input, read_values
+from .tables import parse_table
 from .turns import TURN_FIELDS, Speaker, Turn, message_text, read_turns, turn_field
 
 PARTNER_FIELDS = ("partnerpersona", "partner'spersona", "user2personas")
+
+_SECOND_PERSON = re.compile(r"your?\b(?! (?:must|should|shall|will|may|task|job is to)\b)", re.IGNORECASE)
 
 
 class Dialogue(NamedTuple):
@@ -34,7 +38,7 @@ class Dialogue(NamedTuple):
         return self.persona if speaker == "self" else self.partner_persona
 
 
-def read_dialogues(source: str | Path | Iterable[Mapping[str, Any]]) -> list[Dialogue]:
+def read_dialogues(source: Input | Iterable[Mapping[str, Any]]) -> list[Dialogue]:
     """Return the dialogues of a file, of standard input for "-", or of records such as a `Dataset`'s.
 
     Raises:
@@ -61,17 +65,15 @@ def read_training_dialogues(paths: Iterable[str | Path]) -> tuple[list[Dialogue]
     return kept, len(found) - len(kept)
 
 
-def read_dialogue_records(path: str | Path, check: Callable[[Any], object]) -> list[dict[str, Any]]:
+def read_dialogue_records(path: Input, check: Callable[[Any], object]) -> list[dict[str, Any]]:
     """Return a file's records as they stand, once each has passed `check`."""
     return [record for record, _ in read_each(path, lambda value: (value, check(value)))]
 
 
-def read_each[Item](source: str | Path | Iterable[Mapping[str, Any]], convert: Callable[[Any], Item]) -> list[Item]:
+def read_each[Item](source: Input | Iterable[Mapping[str, Any]], convert: Callable[[Any], Item]) -> list[Item]:
     """Return what `convert` makes of each of the source's records."""
-    if isinstance(source, str | Path):
-        name, text = source_name(source), read_text(source)
-        with located(name):
-            values = _parse(text, Path(source).suffix)
+    if isinstance(source, str | Path | Column):
+        name, values = read_values(source, _parse)
     else:
         name, values = "the data set", [(0, record) for record in source]
     return convert_each(values, name, "dialogue", convert)
@@ -133,14 +135,15 @@ def _profile(record: dict[str, Any], usual: tuple[str, ...]) -> list[str]:
 
 
 def prompted_profile(record: dict[str, Any]) -> list[str]:
-    """Return what a chat's system messages say in the first person. The rest of them is instructions."""
+    """Return what a chat's system messages say in the first person or else the second. The rest is instructions."""
     messages = cell_named(record, TURN_FIELDS)
     prompts = [
         message_text(message)
         for message in (messages if isinstance(messages, list) else ())
         if isinstance(message, dict) and str(message.get("role")).lower() == "system"
     ]
-    sentences = [one for text in prompts for one in split_sentences(text) if FIRST_PERSON.match(one)]
+    written = [one for text in prompts for one in split_sentences(text)]
+    sentences = list(filter(FIRST_PERSON.match, written)) or list(filter(_SECOND_PERSON.match, written))
     return as_profile(sentences) if sentences else []
 
 

@@ -10,6 +10,7 @@ from ..models.sentences import normalize
 from .dialogues import Dialogue
 from .profiles import read_profiles
 from .replies import choice_at
+from .voice import expansions_in_first_person
 
 type ProfileKey = tuple[str, ...]
 type Expansions = Mapping[ProfileKey, Sequence[Expansion]]
@@ -24,7 +25,12 @@ def read_expansions(path: str | Path) -> Expansions:
     """Read the output of `peck expand`."""
     records = read_profiles(path)
     with located(str(path)):
-        return {profile_key(record["persona"]): as_expansions(record.get("expansions")) for record in records}
+        return {
+            profile_key(record["persona"]): expansions_in_first_person(
+                as_expansions(record.get("expansions")), record["persona"]
+            )
+            for record in records
+        }
 
 
 def situations(dialogue: Dialogue, expansions: Expansions, history_turns: int) -> list[tuple[Situation, str]]:

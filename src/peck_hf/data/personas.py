@@ -1,16 +1,16 @@
 """Files of personas to link to: one a line, or any file of profiles or dialogues."""
 
 import re
-from pathlib import Path
 from typing import Any
 
 from ..models.errors import located
 from ..models.profile import as_personas, split_sentences, unwrapped_lines
+from .character_cards import card_profile, is_card
 from .dialogues import PARTNER_FIELDS, prompted_profile
 from .fields import PROFILE_FIELDS, fields_named, profile_field, unpacked
 from .profiles import parse_profiles
 from .records import convert_each
-from .tables import read_text, source_name
+from .sources import Input, read_values
 from .turns import TURN_FIELDS
 
 _HEADING = re.compile(r"^(?:#+ .*|.{1,30}:[ \t]*)$", re.MULTILINE)
@@ -18,17 +18,17 @@ _NARROWEST_WRAP = 50
 _PARAGRAPH = 3
 
 
-def read_personas(path: str | Path) -> list[str]:
+def read_personas(path: Input) -> list[str]:
     """Return the distinct persona sentences of a file as they were written, both speakers' for a dialogue."""
-    name, text = source_name(path), read_text(path)
-    with located(name):
-        values = parse_profiles(text, Path(path).suffix.lower())
+    name, values = read_values(path, parse_profiles)
     found = convert_each(values, name, "persona", _sentences)
     with located(name):
         return as_personas([sentence for own in found for sentence in own])
 
 
 def _sentences(value: Any) -> list[Any]:
+    if is_card(value):
+        return card_profile(value)
     if isinstance(value, dict):
         fields = fields_named(value, PROFILE_FIELDS)[:1] + fields_named(value, PARTNER_FIELDS)[:1]
         if not fields and fields_named(value, TURN_FIELDS):

@@ -5,10 +5,21 @@ import re
 import lemminflect
 
 from ..models.sentences import normalize
-from .lexicon import MODALS, is_adverb, verb_forms
+from .lexicon import DETERMINERS, MODALS, is_adverb, verb_forms
+from .pronouns import FIRST, FORMS, Forms, Voice, plain, respelled, tokens
 
 # With these, a fact reaches from the past into the present, or "used to" reads wrongly.
 _TIMELESS = re.compile(r"\b(?:not|no|never|cannot|always|ever|only|still|now|been|since|old|from|born|used|last)\b")
+_PLURAL = {"am": "are", "was": "were"}
+
+
+def in_voice(sentence: str, voice: Voice) -> str:
+    """Return a first-person sentence in another voice. A name stands once, and its pronoun afterwards.
+
+    >>> in_voice("I want to walk my dog.", Voice("she", "Mara")), in_voice("I am tired.", Voice("you"))
+    ('Mara wants to walk her dog.', 'You are tired.')
+    """
+    return sentence if voice == FIRST else _moved(sentence, voice.name, FORMS[voice.pronoun])
 
 
 def as_someone_else(sentence: str, subject: str, pronoun: str | None = None) -> str:
@@ -20,18 +31,30 @@ def as_someone_else(sentence: str, subject: str, pronoun: str | None = None) -> 
     >>> as_someone_else("i never walk my dog when i am tired", "my aunt", "she")
     'My aunt never walks her dog when she is tired.'
     """
-    own, other = {"he": ("his", "him"), "she": ("her", "her")}.get(pronoun or "", (f"{subject}'s", subject))
-    first = {"i": subject, "my": f"{subject}'s", "me": subject}
-    later = {"i": pronoun or subject, "my": own, "me": other, "myself": f"{other}self" if pronoun else subject}
-    text = normalize(sentence)
-    words, is_named = text[:-1].lower().split(), False
+    return _moved(normalize(sentence), subject, FORMS[pronoun] if pronoun else _named(subject))
+
+
+def _named(name: str) -> Forms:
+    return Forms(name, name, f"{name}'s", f"{name}'s", name)
+
+
+def _moved(sentence: str, name: str, later: Forms) -> str:
+    found = tokens(sentence)
+    words, changes = [plain(token) for token in found], dict[int, str]()
     for at, word in enumerate(words):
-        if word == "i" and (verb := _present_verb(words, at)) is not None:
-            words[verb] = "is" if words[verb] == "am" else lemminflect.getInflection(words[verb], "VBZ")[0]
-        if word in later:
-            words[at], is_named = (later if is_named else later | first)[word], True
-    moved = " ".join(words)
-    return moved[0].upper() + moved[1:] + text[-1]
+        own = "I" if word == "i" else word
+        if own not in FORMS["I"] or (own == "mine" and at and words[at - 1] in DETERMINERS):
+            continue
+        forms = _named(name) if name and not changes and own != "myself" else later
+        changes[at] = forms[FORMS["I"].index(own)]
+        if own != "I":
+            continue
+        if forms.subject in ("you", "they"):
+            verb = next((each for each in range(at + 1, len(words)) if not is_adverb(words[each])), at)
+            changes |= {verb: _PLURAL[words[verb]]} if words[verb] in _PLURAL else {}
+        elif (present := _present_verb(words, at)) is not None:
+            changes[present] = "is" if words[present] == "am" else lemminflect.getInflection(words[present], "VBZ")[0]
+    return respelled(sentence, found, changes)
 
 
 def in_the_past(sentence: str) -> str | None:

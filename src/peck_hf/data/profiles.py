@@ -1,21 +1,20 @@
-"""Files of profiles: plain text, JSON, JSON Lines, tables and Persona-Chat's dialogues."""
+"""Files of profiles: plain text, JSON, JSON Lines, tables, character cards and Persona-Chat's dialogues."""
 
-from pathlib import Path
 from typing import Any
 
-from ..models.errors import InputError, located
+from ..models.errors import InputError
 from ..models.profile import as_profile, as_statement
+from .character_cards import card_profile, is_card
 from .fields import PROFILE_FIELDS, fields_named, profile_field, unpacked
 from .parlai import is_parlai, parse_parlai
 from .records import Numbered, convert_each, is_json, parse_json_records
-from .tables import parse_named_table, read_text, source_name, without_title
+from .sources import Input, read_values
+from .tables import parse_named_table, without_title
 
 
-def read_profiles(path: str | Path) -> list[dict[str, Any]]:
+def read_profiles(path: Input) -> list[dict[str, Any]]:
     """Return a record for each profile in a file, with its sentences under `persona` and its other fields as given."""
-    name, text = source_name(path), read_text(path)
-    with located(name):
-        values = parse_profiles(text, Path(path).suffix.lower())
+    name, values = read_values(path, parse_profiles)
     return convert_each(values, name, "profile", as_record)
 
 
@@ -23,6 +22,8 @@ def as_record(value: Any) -> dict[str, Any]:
     """Return a profile, or a record that holds one under any usual name, as a record with `persona`."""
     if not isinstance(value, dict):
         return {"persona": as_profile(value)}
+    if is_card(value):
+        return value | {"persona": card_profile(value)}
     field = profile_field(value)
     profile = as_profile(unpacked(value[field]))
     return {"persona" if name == field else name: profile if name == field else cell for name, cell in value.items()}

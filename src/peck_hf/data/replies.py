@@ -10,6 +10,7 @@ from ..models.profile import MAX_TURNS, as_candidates, check_turns
 from .dialogues import Dialogue, as_dialogue, heard_so_far, offers_next_reply
 from .fields import cell_named
 from .turns import Speaker, Turn
+from .voice import in_first_person
 
 #: "history" or "whole". "whole" gives a turn the links of its own reply too, and exists to measure that leak.
 type Protocol = str
@@ -26,14 +27,14 @@ class Reply(NamedTuple):
 
 
 def choice_at(dialogue: Dialogue, turn: int, speaker: Speaker, protocol: Protocol = "history") -> Choice:
-    """Return a speaker's profile, the personas linked from their earlier turns, and the turns before this one."""
+    """Return a speaker's profile and their earlier turns' links, in the first person, and the turns before this one."""
     linked = [
-        link.persona
+        in_first_person([link.persona])[0]
         for link in dialogue.linked
         if link.speaker == speaker and (protocol == "whole" or link.turn < turn)
     ]
     history = [_line(each.speaker == speaker, each.text) for each in dialogue.turns[:turn]]
-    return Choice([*dialogue.profile(speaker), *linked], history)
+    return Choice([*in_first_person(dialogue.profile(speaker)), *linked], history)
 
 
 def replies(dialogue: Dialogue, protocol: Protocol = "history") -> list[Reply]:

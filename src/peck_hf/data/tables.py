@@ -22,20 +22,26 @@ def source_name(path: str | Path) -> str:
     return "standard input" if str(path) == "-" else str(path)
 
 
-def read_text(path: str | Path) -> str:
-    """Read a UTF-8 file, or standard input for "-"."""
+def read_bytes(path: str | Path) -> bytes:
+    """Read a file, or standard input for "-"."""
     try:
         if str(path) == "-":
             data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
         else:
             data = Path(path).read_bytes() if Path(path).stat().st_size <= MAX_FILE_BYTES else None
-        if data is None or len(data) > MAX_FILE_BYTES:
-            raise InputError(f"{path} is larger than {MAX_FILE_BYTES // 2**30} GiB: split it")
-        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if data is None or len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than {MAX_FILE_BYTES // 2**30} GiB: split it")
+    return data
+
+
+def read_text(path: str | Path) -> str:
+    """Read a UTF-8 file, or standard input for "-"."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), encoding="utf-8-sig").read()
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
 
 
 def parse_table(

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from ..models.errors import InputError, located
+from ..models.errors import InputError
 from ..models.profile import as_utterance
 from .fields import fields_named, missing_field
 from .parlai import is_parlai
 from .records import Numbered, convert_each, is_json, parse_json_records
-from .tables import parse_named_table, read_text, source_name, without_title
+from .sources import read_values
+from .tables import parse_named_table, without_title
 
 #: The usual names of an utterance's field, the most telling first.
 UTTERANCE_FIELDS = ("utterance", "utterances", "text", "message", "sentence")
@@ -17,9 +18,7 @@ UTTERANCE_FIELDS = ("utterance", "utterances", "text", "message", "sentence")
 
 def read_utterances(path: str | Path, convert: Callable[[dict[str, Any]], Any] = dict) -> list[Any]:
     """Return a record for each utterance in a file, or what `convert` makes of it."""
-    name, text = source_name(path), read_text(path)
-    with located(name):
-        values = _parse(text, Path(path).suffix.lower())
+    name, values = read_values(path, _parse)
     return convert_each(values, name, "utterance", lambda value: convert(as_utterance_record(value)))
 
 

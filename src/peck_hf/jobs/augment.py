@@ -83,7 +83,8 @@ def load_augmenter(linker: PersonaLinkPipeline, personas: Any, top_k: int, judge
     index = linker.index(personas)
 
     def propose(utterances: list[str]) -> list[Any]:
-        return [result["links"] for result in linker(utterances, personas=index, top_k=top_k, guard=False)]
+        results = linker(utterances, personas=index, top_k=top_k, guard=False)
+        return [[link | {"read": linker.as_read(link["persona"])} for link in result["links"]] for result in results]
 
     return Augmenter(propose, repeat_finder(str(linker.device)), judge)
 

@@ -9,12 +9,14 @@ import torch
 
 from ..data.dialogues import Dialogue
 from ..data.linked import Linked
+from ..data.voice import in_first_person
 from ..models.embedder import Embedder
 from ..models.judge import MOST_PREMISES, Judge, Pair
 from ..models.profile import utterance_parts
 from ..models.sentences import key_words, normalize
 
-#: Returns each utterance's links as the `persona-link` pipeline gives them, best first.
+#: Returns each utterance's links as the `persona-link` pipeline gives them, best first. A link may
+#: say, under "read", how its persona goes in the first person.
 type Propose = Callable[[list[str]], Sequence[Sequence[dict[str, Any]]]]
 
 _REPEAT_COSINE = 0.8
@@ -23,15 +25,16 @@ _SUPPORT = 0.95
 
 
 class _Offer(NamedTuple):
-    link: Linked
+    persona: str
     utterance: str
+    written: Linked
 
 
 @dataclass
 class _Speaker:
     profile: list[str]
     proposed: list[_Offer]
-    accepted: list[Linked] = field(default_factory=list)
+    accepted: list[_Offer] = field(default_factory=list)
 
 
 @dataclass
@@ -52,16 +55,19 @@ class Augmenter:
         pairs = [[_speaker(dialogue, name, links) for name in ("self", "partner")] for dialogue in dialogues]
         speakers = [speaker for pair in pairs for speaker in pair if speaker.proposed]
         texts = sorted(
-            {text for each in speakers for text in (*each.profile, *(link.persona for link, _ in each.proposed))}
+            {text for each in speakers for text in (*each.profile, *(offer.persona for offer in each.proposed))}
         )
         vectors = dict(zip(texts, self.embedder([normalize(text) for text in texts]), strict=True))
         # A link depends on the speaker's earlier ones, so a batch takes one from each speaker.
         for step in zip_longest(*(speaker.proposed for speaker in speakers)):
             offers = [(speaker, offer) for speaker, offer in zip(speakers, step, strict=True) if offer]
-            new = [(speaker, offer) for speaker, offer in offers if not _repeats(speaker, offer.link.persona, vectors)]
+            new = [(speaker, offer) for speaker, offer in offers if not _repeats(speaker, offer.persona, vectors)]
             for speaker, offer in self._consistent(new, vectors):
-                speaker.accepted.append(offer.link)
-        return [sorted(own.accepted + other.accepted, key=lambda link: link.turn) for own, other in pairs]
+                speaker.accepted.append(offer)
+        return [
+            sorted((offer.written for offer in own.accepted + other.accepted), key=lambda link: link.turn)
+            for own, other in pairs
+        ]
 
     def _consistent(
         self, offers: list[tuple[_Speaker, _Offer]], vectors: dict[str, torch.Tensor]
@@ -69,22 +75,22 @@ class Augmenter:
         """Drop what was not said, all that `check` could flag, and more: a false alarm costs only a link."""
         if not self.judge:
             return offers
-        said = [[(part, link.persona) for part in utterance_parts(utterance)] for _, (link, utterance) in offers]
+        said = [[(part, offer.persona) for part in utterance_parts(offer.utterance)] for _, offer in offers]
         verdicts = iter(self.judge([pair for own in said for pair in own]))
         support = [max([next(verdicts).entailment for _ in own]) for own in said]
         offers = [offer for offer, found in zip(offers, support, strict=True) if found >= _SUPPORT]
-        doubts = self.judge.worst_contradictions([_pairs(speaker, *offer, vectors) for speaker, offer in offers])
+        doubts = self.judge.worst_contradictions([_pairs(speaker, offer, vectors) for speaker, offer in offers])
         return [offer for offer, doubt in zip(offers, doubts, strict=True) if doubt < self.judge.doubt]
 
 
 def _speaker(dialogue: Dialogue, name: Any, links: dict[str, Sequence[dict[str, Any]]]) -> _Speaker:
     proposed = [
-        _Offer(Linked(link["persona"], name, at, link["score"]), turn.text)
+        _Offer(link.get("read", link["persona"]), turn.text, Linked(link["persona"], name, at, link["score"]))
         for at, turn in enumerate(dialogue.turns)
         for link in links[turn.text]
         if turn.speaker == name and link["match"]
     ]
-    return _Speaker(dialogue.profile(name), proposed)
+    return _Speaker(in_first_person(dialogue.profile(name)), proposed)
 
 
 def _nearest(persona: str, texts: Iterable[str], vectors: dict[str, torch.Tensor]) -> list[tuple[float, str]]:
@@ -95,7 +101,7 @@ def _nearest(persona: str, texts: Iterable[str], vectors: dict[str, torch.Tensor
 
 def _known(speaker: _Speaker, persona: str, vectors: dict[str, torch.Tensor]) -> list[tuple[float, str]]:
     """Return the speaker's sentences that could bear on a persona, with their cosines to it."""
-    linked = (link.persona for link in speaker.accepted)
+    linked = (offer.persona for offer in speaker.accepted)
     return _nearest(persona, speaker.profile, vectors) + _nearest(persona, linked, vectors)
 
 
@@ -107,6 +113,6 @@ def _repeats(speaker: _Speaker, persona: str, vectors: dict[str, torch.Tensor]) 
     )
 
 
-def _pairs(speaker: _Speaker, link: Linked, utterance: str, vectors: dict[str, torch.Tensor]) -> list[Pair]:
-    known = [text for _, text in _known(speaker, link.persona, vectors)]
-    return [(text, link.persona) for text in (*known, *utterance_parts(utterance))]
+def _pairs(speaker: _Speaker, offer: _Offer, vectors: dict[str, torch.Tensor]) -> list[Pair]:
+    known = [text for _, text in _known(speaker, offer.persona, vectors)]
+    return [(text, offer.persona) for text in (*known, *utterance_parts(offer.utterance))]

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..data.character_cards import is_card
 from ..data.dialogues import as_dialogue_record
 from ..data.fields import PROFILE_FIELDS, fields_named, profile_field
 from ..data.profiles import as_record
@@ -40,7 +41,7 @@ class Subject(NamedTuple):
 
     def is_batch(self, record: Record) -> bool:
         """Tell a streamed batch, which is a plain dict, from a record."""
-        return self.is_many(record[self.field(record)])
+        return not is_card(record) and self.is_many(record[self.field(record)])
 
     def renamed(self) -> tuple[str, ...]:
         """Return the fields that come back under a name of ours."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..data.chats import as_chat, read_chats
 from ..data.dialogues import Dialogue
+from ..data.sources import Column
 from ..data.turns import Turn
 from ..models.judge import Judge
 from ..models.profile import MAX_TURNS, as_profile, as_utterance
@@ -62,7 +63,7 @@ def chat(
         each_numbered(dialogues, chatter.check, DIALOGUES.kind)
         return chat_records(dialogues, chatter, seed)
 
-    is_file = isinstance(records, str | Path)
+    is_file = isinstance(records, str | Path | Column)
     return run_job([each.records[0] for each in read_chats(records)] if is_file else records, job, _ADDED, DIALOGUES)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from ..data.chats import brought_expansions
 from ..data.dialogues import Dialogue
 from ..data.replies import choice_at
+from ..data.voice import expansions_in_first_person, in_first_person, origins
 from ..models.judge import Judge
 from ..models.pipeline_reply import PersonaReplyPipeline
 from ..models.reply_prompts import Expansion, Situation
@@ -53,7 +54,7 @@ class Chatter:
             return [()] * len(profiles)
         if len(self.expanded) > _MAX_REMEMBERED:
             self.expanded.clear()
-        keys = [tuple(sorted(profile)) for profile in profiles]
+        keys = [tuple(sorted(in_first_person(profile))) for profile in profiles]
         if new := [key for key in dict.fromkeys(keys) if key not in self.expanded]:
             results = self.expander()(new, per_relation=_PER_RELATION)
             self.expanded.update(zip(new, (result["expansions"] for result in results), strict=True))
@@ -77,14 +78,18 @@ class Chatter:
         brought = [brought_expansions(each.records[0]) if each.records else [] for each in dialogues]
         made = iter(self.expansions([each.persona for each, own in zip(dialogues, brought, strict=True) if not own]))
         return [
-            _situation(each, own * bool(self.expander) if own else next(made))
+            _situation(each, expansions_in_first_person(own, each.persona) * bool(self.expander) if own else next(made))
             for each, own in zip(dialogues, brought, strict=True)
         ]
 
     def replies(self, dialogues: Sequence[Dialogue], seed: int) -> list[dict[str, str]]:
         """Return each dialogue's `reply` and `grounding`."""
         results = self.responder(self.situations(dialogues), guard=self.guard, seed=seed)
-        return [{name: result[name] for name in ("reply", "grounding")} for result in results]
+        written = [origins(in_first_person(each.persona), each.persona) for each in dialogues]
+        return [
+            {"reply": result["reply"], "grounding": own.get(result["grounding"], result["grounding"])}
+            for result, own in zip(results, written, strict=True)
+        ]
 
     def check(self, dialogue: Dialogue) -> None:
         """Refuse a dialogue whose persona and last turn the generator has no room for."""

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
+from ..data.character_cards import card_name
 from ..data.profiles import with_statement
+from ..data.voice import in_first_person, origins, said_by, voice_of
 from ..models.judge import Judge
 from ..models.pipeline_check import PersonaCheckPipeline
+from ..models.profile import as_statement
 from .calls import Record, each_numbered, last_change, run_job
 from .loading import Source, load_judge
 
@@ -55,7 +58,21 @@ def check_records(records: Sequence[Record], judge: Judge) -> Iterator[Record]:
     pipeline = PersonaCheckPipeline(judge.model, judge.tokenizer, judge, device=judge.model.device)
     for start in range(0, len(records), RECORDS_PER_CALL):
         some = records[start : start + RECORDS_PER_CALL]
-        yield from (record | result for record, result in zip(some, pipeline(some), strict=True))
+        said = list(map(_in_first_person, some))
+        for record, own, result in zip(some, said, pipeline(said), strict=True):
+            written = origins(own["persona"], record["persona"])
+            for each in result["conflicts"]:
+                each["first"] = written[each["first"]]
+                each["second"] = record["statement"] if own["statement"] else written[each["second"]]
+            yield record | result
+
+
+def _in_first_person(record: Record) -> Record:
+    profile, name, statement = record["persona"], card_name(record), as_statement(record.get("statement"))
+    return {
+        "persona": in_first_person(profile, name),
+        "statement": statement and said_by(statement, voice_of(profile, name)),
+    }
 
 
 def kept_judge(model: Judge | Source, device: str | None, trusted: bool, exact: bool) -> Judge:

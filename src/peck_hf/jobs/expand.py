@@ -4,9 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
+from ..data.character_cards import card_name, is_card, with_entries
+from ..data.pronouns import FIRST
+from ..data.voice import in_first_person, origins, voice_of
 from ..models.judge import Judge
 from .calls import Record, last_change, run_job
 from .loading import Source, load_pipeline
+lazy from ..data.perspective import in_voice
 
 RECORDS_PER_CALL = 8
 _ADDED = {"expansions": None, "rejected": dict.fromkeys(["text", "anchor", "relation", "conflicts_with"], "string")}
@@ -58,8 +62,19 @@ def expand_records(records: Sequence[Record], pipeline: Any, per_relation: int =
     """Yield each record with its expansions added, in order, a few at a time."""
     for start in range(0, len(records), RECORDS_PER_CALL):
         some = records[start : start + RECORDS_PER_CALL]
-        results = pipeline([record["persona"] for record in some], per_relation=per_relation)
-        yield from (record | result for record, result in zip(some, results, strict=True))
+        said = [in_first_person(record["persona"], card_name(record)) for record in some]
+        yield from map(_expanded, some, said, pipeline(said, per_relation=per_relation), strict=True)
+
+
+def _expanded(record: Record, said: list[str], result: Record) -> Record:
+    """Return a record with the expansions of what its subject `said`, in the person that it is written in."""
+    if (voice := voice_of(record["persona"], card_name(record))) != FIRST:
+        written = origins(said, record["persona"])
+        for each in result["expansions"] + result["rejected"]:
+            each |= {name: written[each[name]] for name in ("anchor", "conflicts_with") if name in each}
+            each["text"] = in_voice(each["text"], voice)
+    record = with_entries(record, result["expansions"]) if is_card(record) else record
+    return record | result | {"persona": record["persona"]}
 
 
 @lru_cache(maxsize=2)

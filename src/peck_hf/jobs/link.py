@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..data.personas import read_personas
+from ..data.sources import Column
 from ..models.errors import InputError
 from ..models.persona_index import PersonaIndex
 from ..models.pipeline_link import DEFAULT_TOP_K, PersonaLinkPipeline
@@ -79,6 +80,8 @@ def index_personas(
 
 def given_personas(personas: Any) -> Sequence[str] | PersonaIndex:
     """Return the personas of a file, a column or a list. A file is read again only once it has changed."""
+    if isinstance(personas, Column):
+        return read_personas(personas)
     if isinstance(personas, str | Path):
         status = Path(personas).stat() if Path(personas).is_file() else None
         return _kept_file(Path(personas).resolve(), status.st_mtime_ns, status.st_size) if status else _read(personas)

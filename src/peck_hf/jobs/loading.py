@@ -9,6 +9,7 @@ import torch
 
 from ..adapters import lasting_name
 from ..data.attributes import Commonsense
+from ..data.voice import each_in_first_person
 from ..models.comet_tails import load_published
 from ..models.devices import choose_device
 from ..models.embedder import Embedder
@@ -119,6 +120,7 @@ def load_linker(
     model, tokenizer = stored_linker(name)
     expand = load_commonsense(model.config.comet, device, exact=exact).expand if model.config.comet else None
     linker = PersonaLinkPipeline(model, tokenizer, expand, device=target, exact=exact)
+    linker.retell = each_in_first_person
     linker.load_judge = partial(_guarding_judge, name, judge, device, False, exact)
     return linker
 

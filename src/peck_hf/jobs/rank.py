@@ -8,6 +8,7 @@ from typing import Any
 
 from ..data.dialogues import offers_next_reply, read_dialogue_records
 from ..data.replies import record_choices
+from ..data.sources import Column
 from ..models.judge import Judge
 from ..models.pipeline_rank import ReplyRankingPipeline
 from .calls import DIALOGUES, Record, each_numbered, last_change, run_job
@@ -56,7 +57,7 @@ def rank(
         versions = last_change(model), last_change(judge)
         return rank_records(given, _kept_ranker(model, judge, guard, device, trust_remote_code, exact, versions), guard)
 
-    is_file = isinstance(records, str | Path)
+    is_file = isinstance(records, str | Path | Column)
     return run_job(read_dialogue_records(records, record_choices) if is_file else records, job, _ADDED, DIALOGUES)
 
 

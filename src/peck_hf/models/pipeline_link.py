@@ -33,6 +33,9 @@ class PersonaLinkPipeline(GuardedPipeline):
         guard: Whether the judge takes back a match that its utterance denies. Also an argument of the call.
     """
 
+    #: What turns a list of personas into the first person, sentence for sentence.
+    retell: Callable[[Sequence[str]], list[str]] = list
+
     def __init__(
         self, model: Any, tokenizer: Any, expand: Callable[[Sequence[str]], list[str]] | None = None, **kwargs: Any
     ) -> None:
@@ -41,6 +44,7 @@ class PersonaLinkPipeline(GuardedPipeline):
         super().__init__(model, tokenizer, **kwargs)
         self.expand = expand or list
         self._last: tuple[Any, PersonaIndex] | None = None
+        self._retold: dict[str, str] = {}
 
     def embed(self, texts: Sequence[str], side: str) -> torch.Tensor:
         """Return a unit vector for each "utterance" or "persona", on the CPU."""
@@ -50,16 +54,20 @@ class PersonaLinkPipeline(GuardedPipeline):
         """Embed personas, unless they are those of the last call. An index of another model is embedded anew."""
         key = list(personas) if isinstance(personas, list | tuple) else personas
         if self._last is None or not (key is self._last[1] or key == self._last[0]):
-            if isinstance(personas, PersonaIndex):
-                index = personas if self._made(personas) else self.index(personas.personas)
-            else:
-                texts = as_personas(personas)
-                index = PersonaIndex(texts, self.embed(texts, "persona").to(self.device))
-            self._last = key, index
+            texts = personas.personas if isinstance(personas, PersonaIndex) else as_personas(personas)
+            read = self.retell(texts)
+            if not (isinstance(personas, PersonaIndex) and self._made(personas, read)):
+                personas = PersonaIndex(texts, self.embed(read, "persona").to(self.device))
+            self._retold = {text: own for text, own in zip(texts, read, strict=True) if own != text}
+            self._last = key, personas
         return self._last[1]
 
-    def _made(self, index: PersonaIndex) -> bool:
-        own, saved = self.embed(index.personas[:_PROBES], "persona"), index.vectors[:_PROBES].cpu()
+    def as_read(self, persona: str) -> str:
+        """Return a persona of the last index as the models read it."""
+        return self._retold.get(persona, persona)
+
+    def _made(self, index: PersonaIndex, read: list[str]) -> bool:
+        own, saved = self.embed(read[:_PROBES], "persona"), index.vectors[:_PROBES].cpu()
         tolerance = _INT8_DISTANCE if self.is_int8 else _EXACT_DISTANCE
         return own.shape == saved.shape and bool((own - saved).norm(dim=1).max() < tolerance)
 
@@ -99,7 +107,7 @@ class PersonaLinkPipeline(GuardedPipeline):
                 results.append({"utterance": utterance, "links": links})
         if options.get("guard", True):
             matches = [(each["utterance"], link) for each in results for link in each["links"] if link["match"]]
-            pairs = [(utterance, link["persona"]) for utterance, link in matches]
+            pairs = [(utterance, self.as_read(link["persona"])) for utterance, link in matches]
             for (_, link), is_denied in zip(matches, self.denied(pairs), strict=True):
                 link["match"] = not is_denied
         return {"results": results}

@@ -1,0 +1,1 @@
+"""The browser demo, which needs the `demo` extra."""
