@@ -14,23 +14,25 @@ from .expansion import Work
 
 PERSONA_COUNTS = (6_000, 100_000)
 
-_BATCH = 32
-_EMBEDDED_PERSONAS = 100
+_BATCH = 256 if torch.accelerator.is_available() else 32
 
 
 def prepare(folder: Path) -> None:
-    """Write the bundled models as the peers load them, and the saved personas."""
+    """Write the bundled models as the peers load them."""
     peck_hf.load_judge().save_pretrained(folder / "judge")
     linker = peck_hf.load_linker()
     for name, pipeline in (("linker", linker), ("ranker", peck_hf.load_ranker(guard=False))):
         for part in (pipeline.model.encoder, pipeline.tokenizer):
             part.save_pretrained(folder / name)
-    # Embedding a persona costs what an utterance does, and searching does not depend on the vectors' values.
-    known = linker.index(inputs.sentences(_EMBEDDED_PERSONAS))
+
+
+def prepare_personas(folder: Path) -> None:
+    """Save the personas. Past the smaller count their vectors are random: as slow to search, but never a match."""
+    known = peck_hf.load_linker().index(inputs.sentences(real := min(PERSONA_COUNTS)))
     for count in PERSONA_COUNTS:
-        repeats = count // _EMBEDDED_PERSONAS
-        index = peck_hf.PersonaIndex([*known.personas] * repeats, known.vectors.repeat(repeats, 1))
-        index.save(folder / f"{count}.safetensors")
+        more = torch.nn.functional.normalize(torch.randn(count - real, known.vectors.shape[1]))
+        texts = [known.personas[at % real] for at in range(count)]
+        peck_hf.PersonaIndex(texts, torch.cat([known.vectors.cpu(), more])).save(folder / f"{count}.safetensors")
 
 
 def judge(folder: Path, exact: bool = False) -> Work:
@@ -38,10 +40,10 @@ def judge(folder: Path, exact: bool = False) -> Work:
     return peck_hf.load_judge(exact=exact)
 
 
-def classify(folder: Path) -> Work:
+def classify(folder: Path, batch_size: int = _BATCH) -> Work:
     """The `text-classification` pipeline."""
     classifier = stock_judge(peck_hf.load_judge(folder / "judge"))
-    return lambda pairs: classifier(pairs, _BATCH)
+    return lambda pairs: classifier(pairs, batch_size)
 
 
 def cross_encode(folder: Path) -> Work:

@@ -5,7 +5,7 @@ from itertools import batched
 from pathlib import Path
 from typing import Any
 
-from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments
+from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments, set_seed
 
 import peck_hf
 from peck_hf.experiments.speed import BEAMS, stock_judge, stock_search
@@ -21,7 +21,8 @@ _PAPERS_BASES = "google-bert/bert-base-uncased", "openai-community/gpt2"
 
 def _searcher(is_papers: bool, exact: bool) -> Any:
     pipeline = peck_hf.load_pipeline(guard=False, exact=exact)
-    if is_papers:  # untrained, so every beam runs to its limit
+    if is_papers:
+        set_seed(0)  # its cross-attention is untrained
         model, pipeline.processor = peck_hf.PeckModel.from_bases(*_PAPERS_BASES)
         pipeline.model = model.to(pipeline.device)
     return pipeline

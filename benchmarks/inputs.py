@@ -43,7 +43,8 @@ def pairs(count: int) -> list[tuple[str, str]]:
 
 def turns(count: int) -> list[dict[str, Any]]:
     """Return turns to rank. As in Persona-Chat, a dialogue has eight, and candidates are the other turns' replies."""
-    rng, replies = random.Random(count), utterances(max(count, _CANDIDATES))
+    rng = random.Random(count)
+    replies = rng.sample(_written()[1], max(count, _CANDIDATES))
     lines = [line for reply in replies for line in (rng.choice(_written()[1]), reply)]
     personas = profiles(count // _TURNS + 1)
     return [

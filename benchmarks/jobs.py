@@ -47,7 +47,11 @@ JOBS = {
     "judge": Job(
         "pairs",
         inputs.pairs,
-        {"pipeline": encoders.classify, "CrossEncoder": encoders.cross_encode},
+        {
+            "pipeline": encoders.classify,
+            "pipeline, batches of 8": partial(encoders.classify, batch_size=8),
+            "CrossEncoder": encoders.cross_encode,
+        },
         {"exact": partial(encoders.judge, exact=True), "default": encoders.judge},
         ("check", lambda pair: {"persona": pair[:1], "statement": pair[1]}),
     ),

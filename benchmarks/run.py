@@ -88,6 +88,8 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         _apart(encoders.prepare, folder := Path(scratch))
+        if any(name.startswith("link") for name in args.jobs or JOBS):
+            _apart(encoders.prepare_personas, folder)
         for name in args.jobs or JOBS:
             ways = [*JOBS[name].peers, *JOBS[name].ours, *[_COMMAND] * bool(JOBS[name].command)]
             rows = {way: _apart(timings, name, way, folder, args.sizes, args.seconds) for way in ways}

@@ -1,5 +1,7 @@
 """The int8 path: near to fp32, independent of the batch, and never in a model's own weights."""
 
+import copy
+
 import pytest
 import torch
 from transformers import AutoTokenizer, BertConfig, BertForSequenceClassification
@@ -30,7 +32,7 @@ def wide(bases):
 def test_a_layer_stays_near_fp32_even_where_a_feature_is_huge(layer):
     torch.manual_seed(0)
     seen, new = torch.randn(2, 40, 512) + 200 * (torch.arange(512) == 7)
-    converted = in_int8(torch.nn.Sequential(layer), lambda copy: copy(seen))
+    converted = in_int8(torch.nn.Sequential(layer), lambda own: own(seen))
     assert isinstance(converted[0], Int8Linear)
     assert 0 < (converted(new) - layer(new)).std() < 0.03 * layer(new).std(0).mean()
     assert converted(torch.zeros(1, 512)).isfinite().all()
@@ -43,6 +45,25 @@ def test_a_verdict_is_near_the_exact_one_and_the_same_in_any_batch(wide):
     alone = torch.tensor([Judge(*wide, exact=False)([pair])[0] for pair in PAIRS])
     torch.testing.assert_close(alone, fast, atol=1e-6, rtol=0)
     torch.testing.assert_close(wide[0].state_dict(), before, atol=0, rtol=0)
+
+
+def test_the_copy_follows_the_weights_and_not_the_number_of_threads(wide):
+    threads, first = torch.get_num_threads(), torch.tensor(Judge(*wide, exact=False)(PAIRS))
+    torch.set_num_threads(threads + 1)
+    try:
+        again = torch.tensor(Judge(copy.deepcopy(wide[0]), wide[1], exact=False)(PAIRS))
+    finally:
+        torch.set_num_threads(threads)
+    torch.testing.assert_close(again, first, atol=1e-6, rtol=0)
+    with torch.no_grad():
+        wide[0].bert.pooler.dense.weight.neg_()
+    changed = torch.tensor(Judge(*wide, exact=False)(PAIRS))
+    assert (changed - torch.tensor(Judge(*wide)(PAIRS))).abs().max() < 0.02 < (changed - first).abs().max()
+
+
+def test_an_exact_call_refuses_a_judge_that_is_not(wide):
+    with pytest.raises(peck_hf.InputError, match="exact=True"):
+        peck_hf.check(TEXTS, model=Judge(*wide, exact=False), exact=True)
 
 
 def test_stored_answers_in_int8_never_stand_in_for_exact_ones(wide, tmp_path):

@@ -19,7 +19,10 @@ class StandIn(BaseHTTPRequestHandler):
 
     def do_GET(self):
         kind, name = re.match(r"/api/(\w+)s/([^?]+)", self.path).groups()
-        self.answer({"id": name, "private": self.server.repos[kind, name]["private"]})
+        repo = self.server.repos[kind, name]
+        self.answer(
+            {"id": name, "private": repo["private"], "siblings": [{"rfilename": each} for each in repo["files"]]}
+        )
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
@@ -76,11 +79,26 @@ def test_a_public_repository_gets_nothing_unless_that_is_asked_for(silver, repos
     assert any(name.startswith("profiles/") for name in repos["dataset", "me/silver"]["files"])
 
 
-def test_a_run_is_uploaded_without_its_checkpoints_or_local_paths(commands, repos, tmp_path):
+def test_a_run_is_uploaded_without_its_checkpoints_or_local_paths(bases, commands, repos, tmp_path):
     assert main([*commands["linker"], f"--output_dir={tmp_path}", "--save_steps=2"]) == 0
+    (tmp_path / "private.json").write_text("{}")
     assert peck_hf.push_to_hub(tmp_path, "me/linker").endswith("/me/linker")
     files = {"README.md", "adapter_config.json", "adapter_model.safetensors", "config.json"}
     assert set(repos["model", "me/linker"]["files"]) == files
+    assert (
+        main(
+            [
+                "export",
+                "linker",
+                f"{tmp_path}/merged",
+                f"--model={tmp_path}",
+                f"--judge={bases['nli']}",
+                "--push=me/linker",
+            ]
+        )
+        == 2
+    )
+    assert set(repos["model", "me/linker"]["files"]) == files, "the adapter would shadow a merged model"
 
 
 def test_another_folder_is_not_uploaded(repos, tmp_path):
@@ -91,6 +109,7 @@ def test_another_folder_is_not_uploaded(repos, tmp_path):
 
 
 def test_an_exported_metric_loads_and_is_uploaded_as_a_space(repos, tmp_path):
-    assert main(["export", "dist_n", str(tmp_path / "variety"), "--push=me/variety"]) == 0
-    assert evaluate.load(str(tmp_path / "variety")).compute(predictions=["a b a b"])["dist_1"] == 0.5
+    assert main(["export", "dist_n", str(tmp_path / "out"), "--push=me/variety"]) == 0
+    assert "variety.py" in repos["space", "me/variety"]["files"]
+    assert evaluate.load(str(tmp_path / "out")).compute(predictions=["a b a b"])["dist_1"] == 0.5
     assert RepoCard(repos["space", "me/variety"]["files"]["README.md"].decode()).data.to_dict()["sdk"] == "static"

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 import peck_hf
 from peck_hf.data.perspective import in_voice
+from peck_hf.data.profiles import as_record
 from peck_hf.data.pronouns import FIRST, Voice
 from peck_hf.data.replies import record_choices
-from peck_hf.data.voice import each_in_first_person, in_first_person, voice_of
+from peck_hf.data.voice import each_in_first_person, expansions_in_first_person, in_first_person, voice_of
 from peck_hf.models.profile import as_profile
 
 SEEDED = settings(derandomize=True, max_examples=150, deadline=None, database=None)
@@ -35,6 +36,13 @@ SEEDED = settings(derandomize=True, max_examples=150, deadline=None, database=No
             "Lena sings. Brave, loyal. Loves tea. Her name is Lena.",
             "I sing. I am brave, loyal. I love tea. My name is Lena.",
         ),
+        ("You are my coach. You push me.", "I am your coach. I push you."),
+        ("You are Ava, a clerk. Ava is polite.", "I am Ava, a clerk. I am polite."),
+        ("He's never left the town. He fought in World War I.", "I have never left the town. I fought in World War I."),
+        (
+            "He cooks. His pupil is called Tim. He is ten. Bram feeds him.",
+            "I cook. My pupil is called Tim. He is ten. Bram feeds me.",
+        ),
         ("A retired teacher who loves jazz.", "I am a retired teacher who loves jazz."),
     ],
 )
@@ -42,7 +50,16 @@ def test_prose_is_retold_in_the_first_person(written, said):
     assert " ".join(in_first_person(as_profile(written))) == said
 
 
-@pytest.mark.parametrize("text", ["I have a son. He is five. He loves cars.", "Pizza is the best food.", "i love you"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "He is five. He loves cars. I have a son.",
+        "Pizza is the best food.",
+        "i love you",
+        "Coffee addict. Taylor Swift is the best.",
+        "I travel. You should see Rome. You would love it.",
+    ],
+)
 def test_what_is_not_about_somebody_else_stays_as_it_is(text):
     assert voice_of(as_profile(text)) == FIRST
     assert in_first_person(as_profile(text)) == as_profile(text)
@@ -79,6 +96,18 @@ WORDS = "she He her his you You're Mara Mara's they is and , . : ' \" loves dogs
 def test_any_words_give_a_valid_sentence_for_each(sentences):
     profile = [each for each in sentences if any(map(str.isalpha, each))] or ["Mara"]
     assert len(as_profile(in_first_person(profile))) == len(profile)
+
+
+def test_expansions_return_to_the_first_person_by_their_profiles_voice():
+    expansion = {"text": "Jack wants to walk his dog.", "anchor": "He flies."}
+    [found] = expansions_in_first_person([expansion], ["Jack is a pilot.", "He flies."])
+    assert found == {"text": "I want to walk my dog.", "anchor": "I fly."}
+
+
+def test_another_language_is_refused_but_not_notes():
+    with pytest.raises(peck_hf.InputError, match="English"):
+        as_record("Je suis infirmi\u00e8re. J'aime les chiens.")
+    assert as_record("Nurse, coffee addict")["persona"]
 
 
 def test_expansions_come_back_in_the_users_person():

@@ -26,7 +26,8 @@ def join(device: str | None) -> None:
 
         if device and ":" in device:
             raise InputError(f"each process takes its own device: give --device {device.partition(':')[0]}, or none")
-        PartialState(cpu=device == "cpu" or not torch.accelerator.is_available())
+        if PartialState(cpu=device == "cpu" or not torch.accelerator.is_available()).num_processes != process_count():
+            raise InputError("the processes cannot work together on this accelerator: give --device cpu")
 
 
 def gathered[Value](values: list[Value]) -> list[Value]:

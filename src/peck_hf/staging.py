@@ -26,8 +26,7 @@ def _scratch(folder: Path, name: str, target: str | Path) -> Iterator[Path]:
     home = folder / f"{_PARTIAL}{hashlib.sha256(os.fsencode(name)).hexdigest()[:12]}"
     scratch, lock = home / "work", FileLock(home / "lock", timeout=0)
     try:
-        home.mkdir(parents=True, exist_ok=True)
-        home.chmod(0o700)
+        home.mkdir(0o700, parents=True, exist_ok=True)
         lock.acquire()
         scratch.mkdir(exist_ok=True)
     except Timeout:
@@ -88,14 +87,20 @@ def write_text(path: Path, text: str) -> None:
         staged.write_text(text, encoding="utf-8")
 
 
-def move_files(scratch: Path, target: Path) -> None:
-    """Move each file to its place in `target`. The card goes last, because it is what points readers at the others."""
-    names = sorted(_file_names(scratch), key=lambda name: name == "README.md")
+def move_files(scratch: Path, target: Path, kind: str) -> None:
+    """Move a result of some `kind` into `target`, in place of the files of an earlier one, and list its own there."""
+    # The card goes last, because it is what points readers at the other files.
+    names = sorted(_file_names(scratch), key=lambda name: (name == "README.md", name))
+    stale = (_file_names(target) & set(written_files(target)[1])) - set(names)
     for name in names:
         _flush(scratch / name)
         (target / name).parent.mkdir(parents=True, exist_ok=True)
+    write_text(target / _MANIFEST, "\n".join([kind, *stale, *names]))
     for name in names:
         (scratch / name).replace(target / name)
+    for name in stale:
+        (target / name).unlink()
+    write_text(target / _MANIFEST, "\n".join([kind, *names]))
 
 
 @contextmanager
@@ -112,27 +117,19 @@ def staged_folder(path: str | Path, kind: str) -> Iterator[Path]:
     target, is_new = Path(path), not Path(path).exists()
     if not is_new and not target.is_dir():
         raise InputError(f"{path} is a file: name a folder")
-    manifest = target / _MANIFEST
-    earlier_kind, earlier = written_files(target)
-    if earlier_kind != kind and has_visible_files(target):
+    if written_files(target)[0] != kind and has_visible_files(target):
         raise InputError(f"{path} is not empty, and holds no earlier {kind}: name a new folder")
     try:
         with emptied_scratch(target, path) as scratch:
             yield scratch
-            names = sorted(_file_names(scratch))
-            stale = (_file_names(target) & set(earlier)) - set(names)
-            write_text(manifest, "\n".join([kind, *stale, *names]))
-            move_files(scratch, target)
-            for name in stale:
-                (target / name).unlink()
-            write_text(manifest, "\n".join([kind, *names]))
+            move_files(scratch, target, kind)
     finally:
         if is_new and target.is_dir() and not any(target.iterdir()):
             target.rmdir()
 
 
 def written_files(folder: Path) -> tuple[str, list[str]]:
-    """Return the kind of result that `staged_folder` left in a folder, if any, and the names of its files."""
+    """Return the kind of result that `move_files` left in a folder, if any, and the names of its files."""
     kind, *names = (folder / _MANIFEST).read_text().split("\n") if (folder / _MANIFEST).exists() else [""]
     return kind, names
 

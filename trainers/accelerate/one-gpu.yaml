@@ -2,4 +2,5 @@
 compute_environment: LOCAL_MACHINE
 distributed_type: "NO"
 num_processes: 1
+gpu_ids: "0"
 use_cpu: false

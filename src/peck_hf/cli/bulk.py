@@ -21,7 +21,7 @@ from . import common
 type Loaded = tuple[int, Callable[[slice], Iterable[Record]]]
 
 # A result does not depend on these options, or only through the records.
-_FREE_OPTIONS = ("run", "is_shared", "input", "sentences", "output", "json", "device")
+_FREE_OPTIONS = ("run", "is_shared", "input", "sentences", "output", "json")
 
 
 @dataclass

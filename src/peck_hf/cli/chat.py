@@ -8,8 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..data.character_cards import card_name
-from ..data.voice import in_first_person
 from ..jobs.calls import each_numbered
 from ..models.errors import InputError
 from ..processes import process_count
@@ -65,7 +63,7 @@ def _run(args: argparse.Namespace) -> None:
         common.emit(shown, args.output, args.json, for_people, spaced=False)
 
 
-def _persona(args: argparse.Namespace) -> list[str]:
+def _persona(args: argparse.Namespace) -> dict[str, Any]:
     if "-" in (args.profile, args.personas):
         raise InputError("standard input is for your side of the talk: name a file")
     if args.profile and args.output and Path(args.output).resolve() == Path(args.profile).resolve():
@@ -73,8 +71,7 @@ def _persona(args: argparse.Namespace) -> list[str]:
     records = common.profiles(argparse.Namespace(**vars(args) | {"input": args.profile}), "--profile")
     if len(records) > 1:
         raise InputError(f"{args.profile} holds {len(records)} profiles, and a talk is with one")
-    name = card_name(records[0])  # which the sentences alone might not tell
-    return in_first_person(records[0]["persona"], name) if name else records[0]["persona"]
+    return records[0]
 
 
 def _options(args: argparse.Namespace) -> dict[str, Any]:
@@ -90,7 +87,7 @@ def _load(dialogues: list[Any], args: argparse.Namespace) -> Loaded:
     return RECORDS_PER_CALL, lambda part: chat_records(dialogues[part], chatter, args.seed, part.start)
 
 
-def _talk(persona: list[str], args: argparse.Namespace) -> Iterator[dict[str, Any]]:
+def _talk(persona: dict[str, Any], args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     """Yield a record for each line that the user types, until the input ends or they press Ctrl-C."""
     print("Getting into character...", file=sys.stderr)
     from ..jobs.chat import Conversation

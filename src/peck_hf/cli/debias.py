@@ -26,7 +26,7 @@ def _run(args: argparse.Namespace) -> None:
 
     common.hide_loading_bars()
     dialogues, _ = read_training_dialogues(args.input)
-    options = args.linker_options, args.ranker_options, Path(args.runs), args.device
+    options = args.linker_options, args.ranker_options, Path(args.runs), args.device, args.exact
     free = ("run", "runs", "input", "json", "cache", "device", "linker_options", "ranker_options")
     settings = {name: value for name, value in vars(args).items() if name not in free}
     data.show(Debiasing(dialogues, lambda folder: data.build_links(args, folder), *options).run(settings), args.json)

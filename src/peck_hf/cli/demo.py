@@ -18,11 +18,8 @@ def add_parser(commands: Any) -> None:
 
 
 def _run(args: argparse.Namespace) -> None:
-    from ..data.personas import read_personas
-
-    personas = read_personas(args.personas) if args.personas else []
     with common.needing_extra("demo"):
         from ..demo.app import launch
 
     common.hide_loading_bars()
-    launch(personas, args.model, args.device, server_name="127.0.0.1", server_port=args.port)
+    launch(args.personas, args.model, args.device, server_name="127.0.0.1", server_port=args.port)

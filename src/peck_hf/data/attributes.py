@@ -42,7 +42,7 @@ class Commonsense:
         if tails < 1:
             raise InputError(f"a relation needs 1 or more tails, not {tails}")
         self.model, self.processor, self.name, self.tails = model, processor, name, tails
-        self._is_int8 = not exact and isinstance(model, CometModel) and runs_in_int8(model)
+        self._is_int8 = isinstance(model, CometModel) and runs_in_int8(model, exact)
         self._answer: Any = self._write
         if not isinstance(cache, bool):
             self._answer = Store(cache, "attributes", model, self._write, _SENTENCES_PER_WRITE, self._is_int8)

@@ -10,7 +10,7 @@ from typing import Any
 lazy import png
 
 from ..models.errors import InputError
-from ..models.profile import as_profile, split_sentences
+from ..models.profile import HEADING, as_profile, split_sentences
 from .pronouns import words_outside_quotes
 from .tables import read_bytes
 from .voice import in_first_person
@@ -22,7 +22,7 @@ _SPECS = ("chara_card_v2", "chara_card_v3")
 # The chunks that hold a card. A reader takes the first.
 _KEYWORDS = (b"ccv3", b"chara")
 _CHARACTER = re.compile(r"\{\{char\}\}|<(?:bot|char)>", re.IGNORECASE)
-_NO_KEYS = frozenset(["was", "were", "have", "had", "been", "not", "are", "myself", "mine"])
+_NO_KEYS = frozenset(["was", "were", "have", "had", "been", "not", "are", "myself", "mine", "user"])
 
 
 def is_card(value: Any) -> bool:
@@ -44,7 +44,7 @@ def card_profile(card: Card) -> list[str]:
     if not name and any(map(_CHARACTER.search, texts)):
         raise InputError("the card has no 'name' to put for {{char}}")
     sentences = [sentence for text in texts for sentence in split_sentences(_CHARACTER.sub(lambda _: name, text))]
-    if not (sentences := [sentence for sentence in sentences if any(map(str.isalpha, sentence))]):
+    if not (sentences := [each for each in sentences if any(map(str.isalpha, each)) and not HEADING.match(each)]):
         raise InputError("the card's 'description' and 'personality' are empty")
     return as_profile(sentences)
 

@@ -14,10 +14,13 @@ from .records import Numbered, convert_each, is_json, parse_json_records
 from .sources import Column, Input, read_values
 from .tables import parse_table
 from .turns import TURN_FIELDS, Speaker, Turn, message_text, read_turns, turn_field
+from .voice import in_first_person
 
 PARTNER_FIELDS = ("partnerpersona", "partner'spersona", "user2personas")
 
-_SECOND_PERSON = re.compile(r"your?\b(?! (?:must|should|shall|will|may|task|job is to)\b)", re.IGNORECASE)
+_INSTRUCTION = re.compile(
+    r"^(?:I (?:must|should|shall|will|may)|My (?:task|goal))\b|\b(?:assistant|AI|language model)\b"
+)
 
 
 class Dialogue(NamedTuple):
@@ -135,7 +138,7 @@ def _profile(record: dict[str, Any], usual: tuple[str, ...]) -> list[str]:
 
 
 def prompted_profile(record: dict[str, Any]) -> list[str]:
-    """Return what a chat's system messages say in the first person or else the second. The rest is instructions."""
+    """Return what a chat's system messages say of the speaker, in any person. The rest is instructions."""
     messages = cell_named(record, TURN_FIELDS)
     prompts = [
         message_text(message)
@@ -143,7 +146,12 @@ def prompted_profile(record: dict[str, Any]) -> list[str]:
         if isinstance(message, dict) and str(message.get("role")).lower() == "system"
     ]
     written = [one for text in prompts for one in split_sentences(text)]
-    sentences = list(filter(FIRST_PERSON.match, written)) or list(filter(_SECOND_PERSON.match, written))
+    said = in_first_person(written)
+    sentences = [
+        one
+        for one, own in zip(written, said, strict=True)
+        if FIRST_PERSON.match(own) and (own == one or not _INSTRUCTION.search(own))
+    ]
     return as_profile(sentences) if sentences else []
 
 

@@ -96,6 +96,11 @@ def _dictionary() -> SpellChecker:
     return SpellChecker()
 
 
+def is_english(word: str) -> bool:
+    """Tell whether a lower-case word is in the dictionary."""
+    return word in _dictionary()
+
+
 @cache
 def is_misspelt(word: str) -> bool:
     """Tell whether a lower-case word is in no dictionary, even after a prefix or as two words run together."""

@@ -1,10 +1,9 @@
 """Files of personas to link to: one a line, or any file of profiles or dialogues."""
 
-import re
 from typing import Any
 
 from ..models.errors import located
-from ..models.profile import as_personas, split_sentences, unwrapped_lines
+from ..models.profile import HEADING, as_personas, split_sentences, unwrapped_lines
 from .character_cards import card_profile, is_card
 from .dialogues import PARTNER_FIELDS, prompted_profile
 from .fields import PROFILE_FIELDS, fields_named, profile_field, unpacked
@@ -13,7 +12,6 @@ from .records import convert_each
 from .sources import Input, read_values
 from .turns import TURN_FIELDS
 
-_HEADING = re.compile(r"^(?:#+ .*|.{1,30}:[ \t]*)$", re.MULTILINE)
 _NARROWEST_WRAP = 50
 _PARAGRAPH = 3
 
@@ -40,7 +38,7 @@ def _sentences(value: Any) -> list[Any]:
 
 def _lines(text: str) -> list[str]:
     """Return a persona for each line but the headings. A paragraph, as a line alone is, has one in each sentence."""
-    lines = unwrapped_lines(_HEADING.sub("", text), _NARROWEST_WRAP)
+    lines = unwrapped_lines(HEADING.sub("", text), _NARROWEST_WRAP)
     split = [split_sentences(line) for line in lines]
     return [
         persona

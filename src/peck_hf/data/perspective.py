@@ -5,7 +5,7 @@ import re
 import lemminflect
 
 from ..models.sentences import normalize
-from .lexicon import DETERMINERS, MODALS, is_adverb, verb_forms
+from .lexicon import MODALS, is_adverb, verb_forms
 from .pronouns import FIRST, FORMS, Forms, Voice, plain, respelled, tokens
 
 # With these, a fact reaches from the past into the present, or "used to" reads wrongly.
@@ -19,7 +19,11 @@ def in_voice(sentence: str, voice: Voice) -> str:
     >>> in_voice("I want to walk my dog.", Voice("she", "Mara")), in_voice("I am tired.", Voice("you"))
     ('Mara wants to walk her dog.', 'You are tired.')
     """
-    return sentence if voice == FIRST else _moved(sentence, voice.name, FORMS[voice.pronoun])
+    return (
+        sentence
+        if voice == FIRST
+        else _moved(sentence, "" if voice.pronoun == "you" else voice.name, FORMS[voice.pronoun])
+    )
 
 
 def as_someone_else(sentence: str, subject: str, pronoun: str | None = None) -> str:
@@ -43,7 +47,7 @@ def _moved(sentence: str, name: str, later: Forms) -> str:
     words, changes = [plain(token) for token in found], dict[int, str]()
     for at, word in enumerate(words):
         own = "I" if word == "i" else word
-        if own not in FORMS["I"] or (own == "mine" and at and words[at - 1] in DETERMINERS):
+        if own not in FORMS["I"] or (own == "mine" and words[at - 1] not in ("is", "are", "of", "be", "was")):
             continue
         forms = _named(name) if name and not changes and own != "myself" else later
         changes[at] = forms[FORMS["I"].index(own)]

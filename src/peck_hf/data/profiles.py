@@ -1,5 +1,6 @@
 """Files of profiles: plain text, JSON, JSON Lines, tables, character cards and Persona-Chat's dialogues."""
 
+import re
 from typing import Any
 
 from ..models.errors import InputError
@@ -10,6 +11,9 @@ from .parlai import is_parlai, parse_parlai
 from .records import Numbered, convert_each, is_json, parse_json_records
 from .sources import Input, read_values
 from .tables import parse_named_table, without_title
+lazy from .lexicon import is_english
+
+_COMMON_WORD = re.compile(r"^\W*i\b|\b(?:my|you|she|the|and|is)\b", re.IGNORECASE)
 
 
 def read_profiles(path: Input) -> list[dict[str, Any]]:
@@ -21,12 +25,23 @@ def read_profiles(path: Input) -> list[dict[str, Any]]:
 def as_record(value: Any) -> dict[str, Any]:
     """Return a profile, or a record that holds one under any usual name, as a record with `persona`."""
     if not isinstance(value, dict):
-        return {"persona": as_profile(value)}
+        return {"persona": _in_english(as_profile(value))}
     if is_card(value):
         return value | {"persona": card_profile(value)}
     field = profile_field(value)
-    profile = as_profile(unpacked(value[field]))
+    if field != "persona" and {"description", "first_mes"} <= set(value):
+        raise InputError("it is a V1 character card: save it as V2 or V3, or name its profile with --column")
+    profile = _in_english(as_profile(unpacked(value[field])))
     return {"persona" if name == field else name: profile if name == field else cell for name, cell in value.items()}
+
+
+def _in_english(profile: list[str]) -> list[str]:
+    """Refuse a profile that has none of the commonest English words, and mostly words of no English dictionary."""
+    if not any(map(_COMMON_WORD.search, profile)):
+        words = [word for sentence in profile for word in re.findall(r"(?<!\w)[^\W\d_A-Z]{3,}", sentence)]
+        if len(words) > 1 and 2 * sum(map(is_english, words)) < len(words):
+            raise InputError(f"{profile[0][:40]!r} does not look like English, the only language that the models read")
+    return profile
 
 
 def with_statement(record: dict[str, Any], statement: str | None = None) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from .fields import fields_named
 from .tables import read_text
 
 _SPACE = re.compile(r"\s*")
-_JSON_START = re.compile(r"""\s*(?:\{|\[\s*[]["'{])""")  # and not "[laughs]" or "[10:32]"
+_JSON_START = re.compile(r"""\s*(?:\{(?!\{)|\[\s*[]["'{])""")  # and not "[laughs]" or "[10:32]"
 
 #: Values, each with the line that it starts on, or 0 if it has none.
 type Numbered = list[tuple[int, Any]]

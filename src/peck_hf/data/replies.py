@@ -27,9 +27,9 @@ class Reply(NamedTuple):
 
 
 def choice_at(dialogue: Dialogue, turn: int, speaker: Speaker, protocol: Protocol = "history") -> Choice:
-    """Return a speaker's profile and their earlier turns' links, in the first person, and the turns before this one."""
+    """Return a speaker's profile in the first person, their earlier turns' links, and the turns before this one."""
     linked = [
-        in_first_person([link.persona])[0]
+        link.persona
         for link in dialogue.linked
         if link.speaker == speaker and (protocol == "whole" or link.turn < turn)
     ]

@@ -56,7 +56,8 @@ class Store[Answer: (float, str)]:
                 f"CREATE TABLE IF NOT EXISTS {self._kind} (first TEXT, second TEXT, answer,"
                 " PRIMARY KEY (first, second)) WITHOUT ROWID"
             )
-            known = {(first, second): answer for first, second, answer in file.execute(f"SELECT * FROM {self._kind}")}
+            query = f"SELECT answer FROM {self._kind} WHERE first = ? AND second = ?"
+            known = {question: row[0] for question in set(questions) for row in file.execute(query, question)}
             missing = [question for question in dict.fromkeys(questions) if question not in known]
             # Each process keeps all answers, since they may be on machines of their own.
             missing = list(dict.fromkeys(gathered(missing)))

@@ -7,8 +7,8 @@ from typing import Any
 
 from .pronouns import FIRST, FORMS, Voice, words_outside_quotes
 
-# Its lexicon takes seconds to load, and a first-person profile needs none of it.
-lazy from . import retelling
+# Their lexicon takes seconds to load, and a first-person profile needs none of it.
+lazy from . import grammar, retelling, subjects
 
 _OWN_WORDS = frozenset(["i", "i'm", "im", "i've", "ive", "i'd", "i'll", "me", "my", "myself", "we", "we're", "our"])
 
@@ -24,21 +24,34 @@ def voice_of(profile: Sequence[str], name: str = "") -> Voice:
     >>> voice_of(["Mara is a nurse.", "She hates dogs."]), voice_of(["I have a son.", "He is five."]).pronoun
     (Voice(pronoun='she', name='Mara', is_guessed=False), 'I')
     """
-    own = sum(map(is_first_person, profile))
-    openings = Counter(next(iter(words_outside_quotes(each)), "").partition("'")[0] for each in profile)
-    addressed = sum(openings[form] for form in set(FORMS["you"]))
+    return _voice(tuple(map(str.strip, profile)), name)
+
+
+@lru_cache(1024)
+def _voice(profile: tuple[str, ...], name: str) -> Voice:
+    read = [words_outside_quotes(each) for each in profile]
+    openings = Counter(words[0].partition("'")[0] for words in read if words)
+    own, speaking = sum(map(is_first_person, profile)), openings["i"] + openings["my"]
     named = sum(name in each for each in profile) if name else 0
-    if own and own >= max(addressed, named):
+    if profile[0].startswith("#") and profile[1:]:
+        return _voice(profile[1:], name)
+    is_addressed = bool({"you", "your", "you're"} & set(read[0][:1]))
+    if speaking and not (is_addressed and openings["you"] + openings["your"] >= speaking) and speaking >= named:
         return FIRST
-    name = name or retelling.subject_name(profile)
-    described = sum(openings[form] for form in {*FORMS["he"], *FORMS["she"]})
-    described += sum(each.lstrip().startswith(name) for each in profile) if name else 0
-    if addressed > described:
-        return Voice("you")
-    pronoun = retelling.own_pronoun(profile)
-    if name or pronoun or retelling.is_description(profile[0]):
+    if own == len(profile) and not (is_addressed or named):
+        return FIRST
+    called = subjects.subject_name(profile)
+    if is_addressed and (not named or (called and called in name)):
+        return Voice("you", name or called)
+    pronoun, name = subjects.own_pronoun(profile), name or called
+    is_described = (
+        name
+        or grammar.is_description(profile[0])
+        or (pronoun and set(FORMS[pronoun]) & {word.partition("'")[0] for word in read[0]})
+    )
+    if is_described and own < len(profile) / 2 + named:
         return Voice(pronoun or "they", name, is_guessed=not pronoun)
-    return Voice("you") if any({"you", "your"} & set(words_outside_quotes(each)) for each in profile) else FIRST
+    return Voice("you") if not own and (openings["you"] or {"you", "your"} & set(read[0])) else FIRST
 
 
 def in_first_person(profile: Sequence[str], name: str = "") -> list[str]:
@@ -65,17 +78,23 @@ def origins(said: Sequence[str], written: Sequence[str]) -> dict[str, str]:
 
 
 def said_by(sentence: str, voice: Voice) -> str:
-    """Return a further sentence about a profile's subject in the first person, unless they say it themselves."""
-    is_theirs = voice == FIRST or is_first_person(sentence) or sentence.rstrip().endswith("?")
-    return sentence if is_theirs else retelling.as_first_person([sentence], voice)[0]
+    """Return a further sentence in the first person, if it begins with the subject of a profile in this voice."""
+    opening = next(iter(words_outside_quotes(sentence)), "").partition("'")[0]
+    if voice.is_guessed and opening in ("he", "she"):
+        voice = Voice(opening, voice.name)
+    is_about = opening in FORMS[voice.pronoun] or opening in words_outside_quotes(voice.name)
+    is_retold = voice != FIRST and is_about and not sentence.rstrip().endswith("?")
+    return retelling.as_first_person([sentence], voice)[0] if is_retold else sentence
 
 
-def expansions_in_first_person(expansions: Sequence[Mapping[str, Any]], profile: Sequence[str]) -> list[Any]:
+def expansions_in_first_person(
+    expansions: Sequence[Mapping[str, Any]], profile: Sequence[str], name: str = ""
+) -> list[Any]:
     """Return what `peck expand` wrote for a profile as the models wrote it."""
-    if all(is_first_person(each["text"]) for each in expansions):
+    if not expansions or (voice := voice_of(profile, name)) == FIRST:
         return list(expansions)
-    anchors = dict(zip(profile, in_first_person(profile), strict=True))
+    anchors, voice = dict(zip(profile, in_first_person(profile, name), strict=True)), voice._replace(is_guessed=False)
     return [
-        {**each, "text": in_first_person([each["text"]])[0], "anchor": anchors.get(each["anchor"], each["anchor"])}
+        {**each, "text": said_by(each["text"], voice), "anchor": anchors.get(each["anchor"], each["anchor"])}
         for each in expansions
     ]

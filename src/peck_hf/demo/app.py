@@ -1,18 +1,18 @@
 """The demo's page and what its buttons do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import gradio as gr
 
-from ..data.voice import in_first_person
 from ..jobs.chat import chat
 from ..jobs.check import check
 from ..jobs.expand import expand
-from ..jobs.link import link
+from ..jobs.link import index_personas, link
 from ..models.errors import InputError
+from ..models.persona_index import PersonaIndex
 from ..models.profile import as_profile, as_utterance
 from . import views
 
@@ -33,7 +33,7 @@ class Actions:
         personas: More facts that a reply may reveal.
     """
 
-    personas: Sequence[str]
+    personas: PersonaIndex | None
     model: str | None
     device: str | None
 
@@ -53,12 +53,9 @@ class Actions:
             recent = state["turns"][-_REMEMBERED_TURNS:]
             history = [turn[name] for turn in recent for name in ("message", "reply")] + [as_utterance(message)]
             record = {"persona": state["persona"], "expansions": state["expansions"], "history": history}
-            turn = chat(record, self.personas or None, device=self.device)
-            said = dict(zip(in_first_person(state["persona"]), state["persona"], strict=True))
-            found = [
-                link(turn["reply"], own, device=self.device)["links"] for own in (list(said), self.personas) if own
-            ]
-        links = [each | {"persona": said.get(each["persona"], each["persona"])} for own in found for each in own]
+            turn = chat(record, self.personas, device=self.device)
+            lists = filter(None, (state["persona"], self.personas))
+            links = [each for own in lists for each in link(turn["reply"], own, device=self.device)["links"]]
         turns = [
             *state["turns"],
             {"message": message, "links": links} | {name: turn[name] for name in ("reply", "grounding")},
@@ -74,9 +71,9 @@ def _shown_errors() -> Iterator[None]:
         raise gr.Error(views.text(str(error)), print_exception=False) from None
 
 
-def launch(personas: Sequence[str] = (), model: str | None = None, device: str | None = None, **options: Any) -> Any:
+def launch(personas: Any = None, model: str | None = None, device: str | None = None, **options: Any) -> Any:
     """Serve the demo, and return it. The options are those of Gradio's `launch`."""
-    actions = Actions(personas, model, device)
+    actions = Actions(personas and index_personas(personas, device=device), model, device)
     with gr.Blocks(title="peck_hf", analytics_enabled=False) as page:
         gr.Markdown("# peck_hf\nExpand a persona with commonsense, without contradicting it.")
         state = gr.State()

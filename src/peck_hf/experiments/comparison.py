@@ -107,10 +107,10 @@ class Comparison:
         if row == BASELINE and self.baseline:
             return PublishedComet.from_pretrained(self.baseline, self.device), None
         if not row.training:
-            return load_pipeline(guard=row.guard, device=self.device), None
+            return load_pipeline(guard=row.guard, device=self.device, exact=True), None
         with redirect_stdout(sys.stderr):
             metrics = train_expander(self._config(row, output))
-        return load_pipeline(output, guard=False, device=self.device), metrics["steps"]
+        return load_pipeline(output, guard=False, device=self.device, exact=True), metrics["steps"]
 
     def _config(self, row: Row, output: Path) -> ExpanderConfig:
         options = [

@@ -34,6 +34,7 @@ class Debiasing:
     ranker_training: list[str]
     folder: Path
     device: str | None
+    exact: bool
 
     def run(self, link_settings: dict[str, object]) -> dict[str, str]:
         """Run the stages that are not done, and return each one's folder.
@@ -42,7 +43,7 @@ class Debiasing:
             link_settings: What `build_links` depends on. A folder that was begun with others is refused.
         """
         links, augmented = self.folder / "links", self.folder / "dialogues"
-        runs = LinkerRuns(str(links), self.folder, self.linker_training, self.device)
+        runs = LinkerRuns(str(links), self.folder, self.linker_training, self.device, self.exact)
         data = [f"--dialogues={augmented / 'train.jsonl'}"]
         ranker = row_config(RankerConfig, "ranker", self.folder / "ranker", self.device, self.ranker_training, data)
         runs.config("commonsense")
@@ -61,7 +62,8 @@ class Debiasing:
     def _augment(self, runs: LinkerRuns, path: Path) -> None:
         linker = runs.with_commonsense()
         records = [record for dialogue in self.dialogues for record in dialogue.records]
-        results = augment_records(records, load_augmenter(linker, runs.pkb, 1, load_judge(device=self.device)))
+        judge = load_judge(device=self.device, exact=self.exact)
+        results = augment_records(records, load_augmenter(linker, runs.pkb, 1, judge))
         with staged_folder(path, "augmented dialogues") as staged:
             with (staged / "train.jsonl").open("w", encoding="utf-8") as file:
                 file.writelines(json.dumps(each) + "\n" for each in tqdm(results, "Augmenting", len(records)))

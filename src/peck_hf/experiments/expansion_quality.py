@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import Any
 
+from ..data.character_cards import card_name
+from ..data.voice import expansions_in_first_person, in_first_person
 from ..metrics.c_score import consistent_pairs
 from ..metrics.dist_n import n_grams
 from ..metrics.f_bert import BertScorer
@@ -43,6 +45,7 @@ def expansion_quality(
     Args:
         by_profile: Adds each profile's counts of contradictions and of pairs, by which two outputs can be compared.
     """
+    records = list(map(_in_first_person, records))
     counts = {
         n: Counter(gram for record in records for each in record["expansions"] for gram in n_grams(each["text"], n))
         for n in (1, 2)
@@ -60,6 +63,12 @@ def expansion_quality(
         **{name: ratio_with_interval(own) for name, own in parts.items()},
         **({"contradictions_by_profile": parts["contradiction_rate"]} if by_profile else {}),
     }
+
+
+def _in_first_person(record: Record) -> Record:
+    profile, name = record["persona"], card_name(record)
+    expansions = expansions_in_first_person(record["expansions"], profile, name)
+    return {"persona": in_first_person(profile, name), "expansions": expansions}
 
 
 def sample_to_read(records: Sequence[Record], count: int, seed: int = 0) -> list[str]:

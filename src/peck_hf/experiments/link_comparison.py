@@ -69,7 +69,7 @@ class LinkComparison:
         for name in asdict(self.helpers).values():
             with loading(name):
                 AutoConfig.from_pretrained(name, trust_remote_code=False)
-        given = load_linker(self.model, self.device)
+        given = load_linker(self.model, self.device, exact=True)
         settings = {"training": self.training, **asdict(self.helpers)}
         tested = [(test.utterances, test.personas) for test in self.tests.values()]
         claim(self.folder, settings, (self._runs.links, expanded, tested))

@@ -21,12 +21,14 @@ class LinkerRuns:
 
     Attributes:
         training: More options for each `peck train linker`.
+        exact: Whether the linkers and their COMET keep to fp32.
     """
 
     dataset: str
     folder: Path
     training: list[str]
     device: str | None
+    exact: bool = True
 
     @cached_property
     def links(self) -> list[Link]:
@@ -58,8 +60,8 @@ class LinkerRuns:
     def _trained(self, name: str, *options: str) -> PersonaLinkPipeline:
         model, tokenizer = stored_linker(train_once(self.config(name, *options), train_linker))
         comet = model.config.comet
-        expand = load_commonsense(comet, self.device, cache=None).expand if comet else None
-        return PersonaLinkPipeline(model, tokenizer, expand, device=choose_device(self.device))
+        expand = load_commonsense(comet, self.device, cache=None, exact=self.exact).expand if comet else None
+        return PersonaLinkPipeline(model, tokenizer, expand, device=choose_device(self.device), exact=self.exact)
 
 
 def as_scorer(linker: PersonaLinkPipeline) -> Scorer:

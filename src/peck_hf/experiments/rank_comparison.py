@@ -130,7 +130,7 @@ class RankComparison:
         # In the test only one speaker's replies are ranked, so the other's links would be read by nobody.
         tested = {turn.text for dialogue in self.test for turn in dialogue.turns if turn.speaker == "self"}
         utterances = sorted(tested | {turn.text for dialogue in self.train for turn in dialogue.turns})
-        runs = LinkerRuns(self.settings.dataset, self.folder, self.settings.linker_training, self.device)
+        runs = LinkerRuns(self.settings.dataset, self.folder, self.settings.linker_training, self.device, exact=False)
         return Proposals(
             utterances, runs.pkb, runs, load_linker(self.settings.model, self.device), self.settings.cross_encoder
         )

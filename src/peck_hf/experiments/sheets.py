@@ -3,13 +3,15 @@
 import csv
 import json
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..data.dialogues import heard_so_far
-from ..data.profiles import read_profiles
-from ..models.errors import InputError, located
+from ..data.profiles import as_record, parse_profiles
+from ..data.records import convert_each
+from ..data.sources import read_values
+from ..models.errors import InputError
 from ..models.profile import as_expansions
 from ..staging import has_visible_files, staged_folder
 
@@ -68,20 +70,22 @@ def write_sheet(paths: Sequence[str], folder: str | Path, count: int, is_ab: boo
 
 def _texts(path: str) -> dict[Prompt, list[str]]:
     found: dict[Prompt, list[str]] = {}
-    for record in read_profiles(path):
-        with located(path):
-            for prompt, text in _written(record):
-                found.setdefault(prompt, []).append(text)
+    name, values = read_values(path, parse_profiles)
+    for own in convert_each(values, name, "record", _written):
+        for prompt, text in own:
+            found.setdefault(prompt, []).append(text)
     return found
 
 
-def _written(record: dict[str, Any]) -> Iterator[tuple[Prompt, str]]:
-    profile = "\n".join(record["persona"])
-    if isinstance(record.get("reply"), str):
-        yield Prompt(profile, "\n".join(turn.text for turn in heard_so_far(record).turns), ""), record["reply"]
-    else:
-        for each in as_expansions(record.get("expansions")):
-            yield Prompt(profile, each["anchor"], each["relation"]), each["text"]
+def _written(value: Any) -> list[tuple[Prompt, str]]:
+    if isinstance(value, dict) and isinstance(value.get("reply"), str):
+        talk = heard_so_far(value)
+        return [(Prompt("\n".join(talk.persona), "\n".join(turn.text for turn in talk.turns), ""), value["reply"])]
+    record = as_record(value)
+    return [
+        (Prompt("\n".join(record["persona"]), each["anchor"], each["relation"]), each["text"])
+        for each in as_expansions(record.get("expansions"))
+    ]
 
 
 def _as_text(cell: str) -> str:

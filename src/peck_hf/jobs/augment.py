@@ -8,6 +8,7 @@ from typing import Any
 
 from ..data.dialogues import heard_so_far, read_dialogue_records
 from ..data.fields import cell_named, is_held_out, unpacked
+from ..data.sources import Column, Input
 from ..models.embedder import Embedder
 from ..models.errors import InputError
 from ..models.judge import Judge
@@ -61,11 +62,11 @@ def augment(
         guarding = kept_judge(judge, device, trust_remote_code, exact) if guard else None
         return augment_records(records, load_augmenter(linker, given, top_k, guarding))
 
-    is_file = isinstance(dialogues, str | Path)
+    is_file = isinstance(dialogues, str | Path | Column)
     return run_job(read_to_augment(dialogues) if is_file else dialogues, job, _ADDED, DIALOGUES)
 
 
-def read_to_augment(path: str | Path) -> list[Record]:
+def read_to_augment(path: Input) -> list[Record]:
     """Return a file's records. Where its name alone holds them out, they say so themselves: the output has another."""
     records = read_dialogue_records(path, _check)
     if not is_held_out({}, Path(path).name):

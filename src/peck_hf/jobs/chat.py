@@ -6,12 +6,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from ..data.character_cards import card_name
 from ..data.chats import as_chat, read_chats
 from ..data.dialogues import Dialogue
+from ..data.profiles import as_record
 from ..data.sources import Column
 from ..data.turns import Turn
+from ..data.voice import in_first_person, origins
 from ..models.judge import Judge
-from ..models.profile import MAX_TURNS, as_profile, as_utterance
+from ..models.profile import MAX_TURNS, as_utterance
 from .calls import DIALOGUES, Record, each_numbered, last_change, run_job
 from .chatter import Chatter, load_chatter
 from .loading import Source
@@ -93,7 +96,7 @@ class Conversation:
 
     def __init__(
         self,
-        persona: str | Sequence[str],
+        persona: str | Sequence[str] | Record,
         personas: Any = None,
         *,
         seed: int | None = None,
@@ -105,13 +108,16 @@ class Conversation:
         trust_remote_code: bool = False,
         exact: bool = False,
     ) -> None:
-        self.persona = as_profile(persona)
+        record = as_record(persona)
+        self.persona = record["persona"]
+        said = in_first_person(self.persona, card_name(record))
+        self._written = origins(said, self.persona)
         self.facts: list[str] = []
         self.grounding = ""
-        self._dialogue = Dialogue(self.persona, [], [], [])
+        self._dialogue = Dialogue(said, [], [], [])
         self._rng = random.Random(seed)
         self._chatter = _chatter(model, judge, device, trust_remote_code, exact).with_options(personas, expand, guard)
-        self._chatter.expansions([self.persona])
+        self._chatter.expansions([said])
 
     def say(self, text: str) -> str:
         """Return the persona's reply. If the text is refused, the conversation is as it was."""
@@ -121,7 +127,8 @@ class Conversation:
         reply = Turn("self", result["reply"])
         [known] = self._chatter.with_links([heard._replace(turns=[reply])])
         self._dialogue = known._replace(turns=[*turns, reply])
-        self.facts, self.grounding = [link.persona for link in known.linked], result["grounding"]
+        self.facts = [link.persona for link in known.linked]
+        self.grounding = self._written.get(result["grounding"], result["grounding"])
         return reply.text
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+from ..data.character_cards import card_name
 from ..data.chats import brought_expansions
 from ..data.dialogues import Dialogue
 from ..data.replies import choice_at
@@ -78,7 +79,12 @@ class Chatter:
         brought = [brought_expansions(each.records[0]) if each.records else [] for each in dialogues]
         made = iter(self.expansions([each.persona for each, own in zip(dialogues, brought, strict=True) if not own]))
         return [
-            _situation(each, expansions_in_first_person(own, each.persona) * bool(self.expander) if own else next(made))
+            _situation(
+                each,
+                expansions_in_first_person(own, each.persona, card_name(each.records[0])) * bool(self.expander)
+                if own
+                else next(made),
+            )
             for each, own in zip(dialogues, brought, strict=True)
         ]
 

@@ -11,7 +11,7 @@ from ..models.judge import Judge
 from ..models.pipeline_check import PersonaCheckPipeline
 from ..models.profile import as_statement
 from .calls import Record, each_numbered, last_change, run_job
-from .loading import Source, load_judge
+from .loading import Source, checked, load_judge
 
 RECORDS_PER_CALL = 128
 _ADDED = {"consistent": None, "conflicts": {"first": "string", "second": "string", "probability": "float64"}}
@@ -77,7 +77,11 @@ def _in_first_person(record: Record) -> Record:
 
 def kept_judge(model: Judge | Source, device: str | None, trusted: bool, exact: bool) -> Judge:
     """Return a judge that stays in memory between calls."""
-    return model if isinstance(model, Judge) else _kept_judge(model, device, trusted, exact, last_change(model))
+    return (
+        checked(model, exact)
+        if isinstance(model, Judge)
+        else _kept_judge(model, device, trusted, exact, last_change(model))
+    )
 
 
 @lru_cache(maxsize=2)

@@ -13,7 +13,7 @@ from ..models.persona_index import PersonaIndex
 from ..models.pipeline_link import DEFAULT_TOP_K, PersonaLinkPipeline
 from ..staging import staged_file
 from .calls import UTTERANCES, Record, last_change, run_job
-from .loading import Source, load_linker
+from .loading import Source, checked, load_linker
 
 INDEX_SUFFIX = ".safetensors"
 
@@ -116,7 +116,11 @@ def _kept_file(path: Path, changed: int, size: int) -> list[str] | PersonaIndex:
 
 def kept_linker(model: PersonaLinkPipeline | Source, device: str | None, exact: bool) -> PersonaLinkPipeline:
     """Return a linker that stays in memory between calls."""
-    return model if isinstance(model, PersonaLinkPipeline) else _kept_linker(model, device, exact, last_change(model))
+    return (
+        checked(model, exact)
+        if isinstance(model, PersonaLinkPipeline)
+        else _kept_linker(model, device, exact, last_change(model))
+    )
 
 
 @lru_cache(maxsize=2)

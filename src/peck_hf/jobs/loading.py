@@ -13,7 +13,7 @@ from ..data.voice import each_in_first_person
 from ..models.comet_tails import load_published
 from ..models.devices import choose_device
 from ..models.embedder import Embedder
-from ..models.errors import loading
+from ..models.errors import InputError, loading
 from ..models.judge import Judge
 from ..models.modeling_comet import CometModel, CometProcessor
 from ..models.pipeline_link import PersonaLinkPipeline
@@ -119,7 +119,7 @@ def load_linker(
     target, name = choose_device(device), str(name or bundled("linker"))
     model, tokenizer = stored_linker(name)
     expand = load_commonsense(model.config.comet, device, exact=exact).expand if model.config.comet else None
-    linker = PersonaLinkPipeline(model, tokenizer, expand, device=target, exact=exact)
+    linker = PersonaLinkPipeline(model.to(target), tokenizer, expand, device=target, exact=exact)
     linker.retell = each_in_first_person
     linker.load_judge = partial(_guarding_judge, name, judge, device, False, exact)
     return linker
@@ -137,7 +137,7 @@ def load_ranker(
     target, name = choose_device(device), str(model or bundled("ranker"))
     ranker, tokenizer = stored_ranker(name)
     guarding = _guarding_judge(name, judge, device, trust_remote_code, exact) if guard else None
-    return ReplyRankingPipeline(ranker, tokenizer, guarding, guard=guard, device=target, exact=exact)
+    return ReplyRankingPipeline(ranker.to(target), tokenizer, guarding, guard=guard, device=target, exact=exact)
 
 
 def load_responder(
@@ -150,9 +150,16 @@ def load_responder(
     """Load the bundled responder, another, or any instruction-tuned model. The judge loads when it is first needed."""
     target, name = choose_device(device), str(model or bundled("responder"))
     generator, tokenizer = stored_generator(name, trust_remote_code)
-    responder = PersonaReplyPipeline(generator, tokenizer, _embedder(name), device=target, exact=exact)
+    responder = PersonaReplyPipeline(generator.to(target), tokenizer, _embedder(name), device=target, exact=exact)
     responder.load_judge = partial(_guarding_judge, name, judge, device, trust_remote_code, exact)
     return responder
+
+
+def checked[Loaded: (Judge, PersonaLinkPipeline, ReplyRankingPipeline)](given: Loaded, exact: bool) -> Loaded:
+    """Return a model that the caller has loaded, unless it would make a call that must be exact inexact."""
+    if exact and not given.exact:
+        raise InputError("for an exact call, load the model that you hand in with exact=True too")
+    return given
 
 
 def _embedder(name: str) -> Embedder:
@@ -171,7 +178,11 @@ def _guarding_judge(
             judge = Judge.from_pretrained(name, subfolder="judge")
             judge.model.to(choose_device(device))
             judge.exact = exact
-    return judge if isinstance(judge, Judge) else load_judge(judge, device, "float32", trust_remote_code, exact)
+    return (
+        checked(judge, exact)
+        if isinstance(judge, Judge)
+        else load_judge(judge, device, "float32", trust_remote_code, exact)
+    )
 
 
 def load_commonsense(

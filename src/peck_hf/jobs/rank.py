@@ -12,7 +12,7 @@ from ..data.sources import Column
 from ..models.judge import Judge
 from ..models.pipeline_rank import ReplyRankingPipeline
 from .calls import DIALOGUES, Record, each_numbered, last_change, run_job
-from .loading import Source, load_ranker
+from .loading import Source, checked, load_ranker
 
 RECORDS_PER_CALL = 128
 _ADDED = {"ranking": None, "scores": None}
@@ -53,7 +53,7 @@ def rank(
     def job(given: list[Record]) -> Iterator[Record]:
         each_numbered(given, record_choices, DIALOGUES.kind)
         if isinstance(model, ReplyRankingPipeline):
-            return rank_records(given, model, guard)
+            return rank_records(given, checked(model, exact), guard)
         versions = last_change(model), last_change(judge)
         return rank_records(given, _kept_ranker(model, judge, guard, device, trust_remote_code, exact, versions), guard)
 

@@ -27,7 +27,7 @@ def own_tails(
     heads = [[processor.start_id, *text_ids(processor.tokenizer, sentence)] for sentence in sentences]
     openings = [text_ids(processor.tokenizer, f" {processor.openings[relation]}") for relation in MARKERS]
     found: list[dict[str, list[str]]] = [{} for _ in sentences]
-    if is_int8 := not exact and runs_in_int8(model):
+    if is_int8 := runs_in_int8(model, exact):
         model = in_int8(model, lambda copy: own_tails(copy, processor, PROBE[:2], 1))
     for rows in by_length([len(head) * count for head in heads], token_budget(model.device) // 3, not is_int8):
         ids, mask = (each.to(model.device) for each in pad([heads[row] for row in rows], processor.start_id, left=True))

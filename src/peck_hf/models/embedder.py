@@ -46,7 +46,7 @@ class Embedder:
         """Return a unit vector for each sentence, on the CPU. Each distinct sentence is read once."""
         distinct = {sentence: row for row, sentence in enumerate(sorted(set(sentences)))}
         vectors = torch.empty(len(distinct), self.model.config.hidden_size)
-        is_int8 = not self.exact and runs_in_int8(self.model)
+        is_int8 = runs_in_int8(self.model, self.exact)
         model = in_int8(self.model, lambda copy: Embedder(copy, self.tokenizer)(PROBE)) if is_int8 else self.model
         for rows, inputs in (
             tokenized_batches(model, self.tokenizer, list(distinct), same_length=is_int8) if distinct else ()

@@ -13,6 +13,8 @@ from weakref import WeakKeyDictionary
 import torch
 from transformers.pytorch_utils import Conv1D
 
+from .weights import weights_state
+
 # Without VNNI, a processor adds two products in 16 bits, which weights of 8 would overflow.
 _LARGEST_WEIGHT = 63
 _LARGEST_INPUT, _ZERO = 127, 128
@@ -38,17 +40,20 @@ class Int8Linear(torch.nn.Module):
     and the spread of each feature is shared with the weights (Xiao et al. 2023).
 
     Args:
-        weight: Of shape (outputs, inputs).
         seen: Typical inputs, one a row.
+        is_head: Whether the outputs are logits. Most of one is the same for all tokens, and is left out.
     """
 
-    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None, seen: torch.Tensor) -> None:
+    def __init__(self, layer: Any, seen: torch.Tensor, is_head: bool) -> None:
         super().__init__()
+        self.weight = layer.weight  # some models look at its type
+        weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
+        weight = weight - weight.mean(0) if is_head else weight
         centre = seen.median(0).values
         spread = torch.nn.functional.normalize(seen - centre, dim=1).norm(dim=0)
         shrink = ((spread + spread.mean() * 0.5 + _TINY) / (weight.norm(dim=0) + _TINY)).sqrt()
         self.factor, self.offset = 1 / shrink, -centre / shrink
-        self.shift = torch.nn.functional.linear(centre, weight, bias)
+        self.shift = torch.nn.functional.linear(centre, weight, layer.bias)
         scaled = weight * shrink
         self.scales = torch.maximum(scaled.amax(1), -scaled.amin(1)).clamp_(min=_TINY) / _LARGEST_WEIGHT
         whole = scaled.div_(self.scales[:, None]).round_().to(torch.int8).contiguous()
@@ -66,10 +71,11 @@ class Int8Linear(torch.nn.Module):
         return torch.addcmul(self.shift, product, steps, out=product).view(*states.shape[:-1], -1)
 
 
-def runs_in_int8(model: Any) -> bool:
-    """Tell whether int8 is faster: for fp32 weights in large layers, on an x86 processor with AVX2."""
+def runs_in_int8(model: Any, exact: bool) -> bool:
+    """Tell whether int8 is allowed, and faster: for fp32 weights in large layers, on an x86 processor with AVX2."""
     return (
-        (model.device.type, model.dtype) == ("cpu", torch.float32)
+        not (exact or torch.is_autocast_enabled("cpu"))
+        and (model.device.type, model.dtype) == ("cpu", torch.float32)
         and torch.backends.mkldnn.is_available()
         and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
         and any(map(_is_large, model.modules()))
@@ -77,14 +83,20 @@ def runs_in_int8(model: Any) -> bool:
 
 
 def in_int8(model: Any, probe: Callable[[Any], object]) -> Any:
-    """Return a copy of a model for inference, which is made once and shares all but its large linear layers.
+    """Return a copy of a model for inference, which is made once and shares its weights and settings.
 
     Args:
         probe: Runs the copy on a few inputs, while it is still in fp32. A layer that they do not reach stays so.
     """
-    if model not in _copies:
-        _copies[model] = _converted(model, probe)
-    return _copies[model]
+    state, threads = weights_state(model), torch.get_num_threads()
+    if model not in _copies or _copies[model][0] != state:
+        # Sums depend on the number of threads, and all processes must round the weights alike.
+        torch.set_num_threads(1)
+        try:
+            _copies[model] = state, _converted(model, probe)
+        finally:
+            torch.set_num_threads(threads)
+    return _copies[model][1]
 
 
 def _is_large(layer: torch.nn.Module) -> bool:
@@ -93,7 +105,8 @@ def _is_large(layer: torch.nn.Module) -> bool:
 
 @torch.inference_mode()
 def _converted(model: Any, probe: Callable[[Any], object]) -> Any:
-    copied = copy.deepcopy(model, {id(tensor): tensor for tensor in (*model.parameters(), *model.buffers())}).eval()
+    shared = [*model.parameters(), *model.buffers(), getattr(model, "generation_config", None)]
+    copied = copy.deepcopy(model, {id(each): each for each in shared}).eval()
     names = {layer: name for name, layer in copied.named_modules() if _is_large(layer)}
     seen: dict[Any, list[torch.Tensor]] = {}
 
@@ -105,8 +118,5 @@ def _converted(model: Any, probe: Callable[[Any], object]) -> Any:
             hooks.enter_context(layer.register_forward_pre_hook(note))
         probe(copied)
     for layer, inputs in seen.items():
-        weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
-        if names[layer].endswith("lm_head"):
-            weight = weight - weight.mean(0)  # most of a logit is the same for all tokens, and softmax ignores it
-        copied.set_submodule(names[layer], Int8Linear(weight, layer.bias, torch.cat(inputs)))
+        copied.set_submodule(names[layer], Int8Linear(layer, torch.cat(inputs), names[layer].endswith("lm_head")))
     return copied

@@ -21,7 +21,7 @@ DEFAULT_THRESHOLD = 0.5
 MOST_PREMISES = 12
 _MAX_REMEMBERED = 50_000
 # Their classifiers read the first token alone.
-_FIRST_TOKEN_TYPES = ("bert", "roberta", "xlm-roberta", "deberta-v2")
+_FIRST_TOKEN_MODELS = tuple(f"transformers.models.{name}." for name in ("bert", "roberta", "xlm_roberta", "deberta_v2"))
 
 
 class Verdict(NamedTuple):
@@ -74,7 +74,7 @@ class Judge:
     @property
     def is_int8(self) -> bool:
         """Whether the model runs in int8."""
-        return not self.exact and runs_in_int8(self.model)
+        return runs_in_int8(self.model, self.exact)
 
     @classmethod
     def from_pretrained(cls, name: str | Path, trust_remote_code: bool = False, **hub_options: Any) -> "Judge":
@@ -110,7 +110,7 @@ class Judge:
 
     def _probe(self, copy: Any) -> None:
         Judge(copy, self.tokenizer)(list(zip(PROBE, reversed(PROBE), strict=True)))
-        if copy.config.model_type in _FIRST_TOKEN_TYPES:  # so after the last attention, the others can go
+        if type(copy).__module__.startswith(_FIRST_TOKEN_MODELS):  # after the last attention, the others can go
             last = copy.base_model.encoder.layer[-1].attention.output
             last.register_forward_pre_hook(_first_tokens)
 

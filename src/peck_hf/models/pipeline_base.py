@@ -35,7 +35,7 @@ class BatchPipeline(Pipeline):
     @property
     def is_int8(self) -> bool:
         """Whether the model runs in int8."""
-        return not self.exact and runs_in_int8(self.model)
+        return runs_in_int8(self.model, self.exact)
 
     def _run(self, inputs: Any, is_many: bool, kwargs: dict[str, Any]) -> Any:
         """Return one result for one input, and a list of them for a list."""

@@ -14,6 +14,7 @@ from .judge import MOST_PREMISES, Judge
 from .pipeline_base import GuardedPipeline
 from .profile import as_candidates, as_profile, utterance_parts
 from .reading import tokenized_batches
+from .weights import weights_state
 
 TASK = "reply-ranking"
 
@@ -42,6 +43,7 @@ class ReplyRankingPipeline(GuardedPipeline):
         super().__init__(model, tokenizer, **kwargs)
         self.judge = judge
         self._known: dict[str, tuple[torch.Tensor, torch.Tensor | None]] = {}
+        self._known_with: object = None
 
     def _sanitize_parameters(self, guard: bool | None = None, **unknown: Any) -> Any:
         refuse_options(unknown)
@@ -75,7 +77,9 @@ class ReplyRankingPipeline(GuardedPipeline):
         """Return the model's own scores. Texts are read in sorted order, so that the candidates' cannot matter."""
         if self.model.config.kind == "cross":
             return [self._cross_scores(choice) for choice in choices]
-        found = []
+        found, state = [], weights_state(self.model)
+        if state != self._known_with:
+            self._known, self._known_with = {}, state
         for some, texts in self._sharing_texts(choices):
             # A talk goes on, and a benchmark's records offer each other's replies, so texts are kept between calls.
             if sum(map(len, self._known.keys() | texts)) > _CHARACTERS_KEPT:

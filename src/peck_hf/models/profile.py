@@ -21,10 +21,11 @@ MAX_TURNS = 2_000
 _MAX_WORDS_READ_WHOLE = 32
 
 # A stop ends a sentence unless it closes an initial or a title, as in "J. K. Rowling" and "Dr. Who".
-_STOP = re.compile(r"""[.!?]["'\u201d)]?\s+(?=["\u201c]?[^\W\d])""")
+_STOP = re.compile(r"""[.!?]["'\u201d)]?\s+(?=["\u201c]?[^\W\d]|\{\{)""")
 _ABBREVIATION = re.compile(r"(?:\b(?:[a-z]|mrs?|ms|dr|prof|st|mt|jr|sr|vs|etc)|\.)$", re.IGNORECASE)
 FIRST_PERSON = re.compile(r"(?:i|my)\b[^.]", re.IGNORECASE)
 _ENDED = re.compile(r"""[.!?]["'\u201d)]?$""")
+HEADING = re.compile(r"^(?:#+ .*|.{1,30}:[ \t]*)$", re.MULTILINE)
 _BULLET = re.compile(r"(?:[-*\u2022]|\d+[.)])\s+")
 _RULE = re.compile(r"[-*_=]{3,}")
 

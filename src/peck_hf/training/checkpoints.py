@@ -12,7 +12,7 @@ from peft import PeftModel
 from safetensors.torch import load_file, save_file
 
 from ..models.errors import InputError
-from ..staging import emptied_scratch, has_visible_files, move_files, write_text
+from ..staging import has_visible_files, move_files, write_text
 
 ADAPTER_FILE = "adapter_model.safetensors"
 
@@ -66,25 +66,22 @@ def checkpoint_to_resume(folder: Path, config: Any, data: object) -> str | None:
     return str(max(whole, key=lambda path: int(path.name.rpartition("-")[2]))) if whole else None
 
 
-def save_result(trainer: Any, write_card: Callable[[Path, bool], None]) -> None:
+def save_result(trainer: Any, scratch: Path | None, write_card: Callable[[Path, bool], None]) -> None:
     """Write the trained model and its card to the run's folder, in place of earlier ones only once all is written.
 
     Args:
+        scratch: Where the main process writes them first.
         write_card: Is given a folder, and whether the model is an adapter.
     """
     folder, model = Path(trainer.args.output_dir), trainer.accelerator.unwrap_model(trainer.model)
     is_adapter = isinstance(model, PeftModel)
-    if not trainer.is_world_process_zero():
-        if not is_adapter:
-            trainer.save_model()  # it writes nothing, but a sharded model needs every process
-        return
-    with emptied_scratch(folder, folder) as scratch:
+    if not is_adapter:  # a sharded model needs every process for this
+        trainer.save_model(str(scratch or folder), _internal_call=True)
+    if scratch:
         if is_adapter:
             _save_adapter(model, scratch)
-        else:
-            trainer.save_model(str(scratch))
         write_card(scratch, is_adapter)
-        move_files(scratch, folder)
+        move_files(scratch, folder, "training run")
 
 
 def _is_whole(checkpoint: Path) -> bool:

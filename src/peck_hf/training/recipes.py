@@ -39,6 +39,8 @@ class RecipeConfig(TrainingArguments):
         for name in ("warmup_steps", "save_steps", "eval_steps", "logging_steps"):
             if self.minutes and 0 < (getattr(self, name) or 0) < 1:
                 raise InputError(f"with minutes, {name} must be a whole number: the total of steps is unknown")
+        if self.hub_private_repo is None:
+            self.hub_private_repo = True
         super().__post_init__()
 
 

@@ -1,5 +1,6 @@
 """What every training run does: add LoRA, resume where it stopped, and save the result."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from transformers.pytorch_utils import Conv1D
 from ..adapters import quiet_about_layouts
 from ..cards import write_card
 from ..models.errors import InputError, loading
+from ..staging import emptied_scratch
 from .checkpoints import ADAPTER_FILE, checkpoint_to_resume, save_result
 from .clock import Clock
 from .recipes import RecipeConfig
@@ -88,14 +90,20 @@ def train_and_save(trainer: Any, data: object, card: str, **card_values: Any) ->
     Args:
         data: The training data. A run resumes only with the same data and settings.
     """
-    folder = Path(str(trainer.args.output_dir))
-    with trainer.args.main_process_first(desc="looking for a checkpoint"):
-        checkpoint = trainer.args.resume_from_checkpoint or checkpoint_to_resume(folder, trainer.args, data)
-    if minutes := trainer.args.minutes:
-        trainer.add_callback(Clock(trainer, minutes))
-    metrics = dict(trainer.train(resume_from_checkpoint=checkpoint).metrics) | {"steps": trainer.state.global_step}
-    if trainer.eval_dataset is not None:
-        metrics |= trainer.evaluate()
-    values = {"metrics": metrics, "bundled": False, **card_values}
-    save_result(trainer, lambda staged, is_adapter: write_card(card, staged, adapter=is_adapter, **values))
+    args, folder = trainer.args, Path(str(trainer.args.output_dir))
+    # The scratch folder's lock keeps a second run out.
+    with emptied_scratch(folder, folder) if trainer.is_world_process_zero() else nullcontext() as scratch:
+        with args.main_process_first(local=False, desc="looking for a checkpoint"):
+            checkpoint = args.resume_from_checkpoint or checkpoint_to_resume(folder, args, data)
+        if args.minutes:
+            trainer.add_callback(Clock(trainer, args.minutes))
+        metrics = dict(trainer.train(resume_from_checkpoint=checkpoint).metrics) | {"steps": trainer.state.global_step}
+        if trainer.eval_dataset is not None:
+            metrics |= trainer.evaluate()
+        values = {"metrics": metrics, "bundled": False, **card_values}
+        save_result(trainer, scratch, lambda staged, is_adapter: write_card(card, staged, adapter=is_adapter, **values))
+    if args.push_to_hub and trainer.is_world_process_zero():
+        from .. import push_to_hub
+
+        push_to_hub(folder, trainer.hub_model_id, private=args.hub_private_repo is not False, token=args.hub_token)
     return metrics
