@@ -64,7 +64,7 @@ def search(folder: Path, count: int) -> Work:
 
     model = SentenceTransformer(str(folder / "linker"))
     personas = peck_hf.PersonaIndex.load(folder / f"{count}.safetensors").vectors.to(model.device)
-    encode = partial(model.encode, batch_size=_BATCH, convert_to_tensor=True, normalize_embeddings=True)
+    encode: Any = partial(model.encode, batch_size=_BATCH, convert_to_tensor=True, normalize_embeddings=True)
     return lambda utterances: util.semantic_search(encode(utterances), personas, top_k=3, score_function=util.dot_score)
 
 

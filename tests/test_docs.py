@@ -22,5 +22,6 @@ def test_example_runs(name):
 
 def test_the_readme_shows_real_output(capsys):
     shown = re.search(r"(?s)```text\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"))[1].splitlines()
-    assert main(["expand", "--input", str(ROOT / "examples/profile.txt")]) == 0
+    # Rounding to int8 can go another way on another processor.
+    assert main(["expand", "--input", str(ROOT / "examples/profile.txt"), "--exact"]) == 0
     assert set(shown) - set(capsys.readouterr().out.splitlines()) == {"  ..."}

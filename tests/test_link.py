@@ -68,7 +68,7 @@ def test_every_form_of_call_gives_the_same_links(personas):
 
 
 def test_personas_are_embedded_once_and_again_when_they_change(monkeypatch, tmp_path):
-    linker, sides = _kept_linker(None, None, 0), []
+    linker, sides = _kept_linker(None, None, False, 0), []
     embed = linker.embed
     monkeypatch.setattr(linker, "embed", lambda texts, side: sides.append(side) or embed(texts, side))
     own = ["I keep bees.", "I am tall."]

@@ -99,7 +99,7 @@ def test_the_bundled_linker_is_measured(files, tmp_path, capsys):
     arguments.append(f"--denials={write_lines(tmp_path / 'denials.jsonl', denials)}")
     arguments += [f"--small-talk={tmp_path}/talk.txt", f"--plot={tmp_path}/map.svg"]
     assert main(["evaluate", "links", *arguments, "--json"]) == 0
-    assert "I love dogs." in (tmp_path / "map.svg").read_text()
+    assert "i love dogs." in (tmp_path / "map.svg").read_text()
     report = json.loads(capsys.readouterr().out)
     assert (report["original_r_at_1"]["value"], report["original_small_talk_matched"]) == (1, 0.5)
     assert (report["affirmations_matched"], report["denials_matched"], report["denials_matched_unguarded"]) == (1, 0, 1)

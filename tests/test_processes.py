@@ -83,7 +83,7 @@ def test_two_processes_share_the_matching_and_build_the_data_set_of_one(commands
 def test_what_processes_cannot_share_is_refused(command, monkeypatch, capsys):
     for name, value in {"WORLD_SIZE": "2", "RANK": "0", "LOCAL_RANK": "0"}.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr("peck_hf.data.profiles.read_text", lambda path: "I paint.")
+    monkeypatch.setattr("peck_hf.data.sources.read_text", lambda path: "I paint.")
     assert main(command) == 2
     assert "process" in capsys.readouterr().err
 

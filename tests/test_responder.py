@@ -227,7 +227,7 @@ def test_the_table_has_every_row_and_expands_each_profile_once(bases, tmp_path, 
             asked.extend(some)
             return [{"expansions": [WISH]} for _ in pipeline(some, **options)]
 
-        expand.model = pipeline.model
+        expand.model, expand.is_int8 = pipeline.model, pipeline.is_int8
         return stored_expansions(expand, profiles, *rest)
 
     monkeypatch.setattr("peck_hf.experiments.reply_comparison.stored_expansions", counting)

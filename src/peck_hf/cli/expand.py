@@ -47,7 +47,8 @@ def _run(args: argparse.Namespace) -> None:
         raise InputError("only a character card's picture can be copied to a PNG: name a .json or .jsonl file")
     if suffix in (".json", ".png") and len(records) == 1 and is_card(records[0]) and is_main():
         with staged_file(args.output) as path:
-            _write_card(*bulk.results(), args.input, path, suffix)
+            [result] = bulk.results()
+            _write_card(result, args.input, path, suffix)
     else:
         bulk.run(for_people)
 

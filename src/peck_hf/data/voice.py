@@ -49,7 +49,7 @@ def _voice(profile: tuple[str, ...], name: str) -> Voice:
         or grammar.is_description(profile[0])
         or (pronoun and set(FORMS[pronoun]) & {word.partition("'")[0] for word in read[0]})
     )
-    if is_described and own < len(profile) / 2 + named:
+    if is_described and own <= len(profile) / 2 + named:
         return Voice(pronoun or "they", name, is_guessed=not pronoun)
     return Voice("you") if not own and (openings["you"] or {"you", "your"} & set(read[0])) else FIRST
 

@@ -34,7 +34,7 @@ def kernel_ranker(links: list[Link], words: Embedder, longest_ngram: int, device
     collator = LinkCollator(words.tokenizer, true_personas(links, ()))
 
     def loss(batch: list[Link]) -> torch.Tensor:
-        inputs = {name: tensor.to(device) for name, tensor in collator(batch).items()}
+        inputs = {name: tensor.to(device) for name, tensor in collator.among(batch, batch).items()}
         labels, also_true = inputs.pop("labels"), inputs.pop("also_true")
         return link_loss(model(**inputs), labels, also_true, -torch.inf).mean()
 

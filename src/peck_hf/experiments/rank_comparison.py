@@ -108,7 +108,10 @@ class RankComparison:
         return self._table("table-1", rows)
 
     def black_box(self) -> dict[str, Any]:
-        """Return table 2, whose one ranker never saw a link, and is given only a share of each profile."""
+        """Return table 2, whose ranker never saw a link, and is given only a share of each profile.
+
+        The last two rows have rankers of their own, to tell whether it gains nothing because links are new to it.
+        """
         rows = {}
         for share in KEPT_SHARES:
             left = with_share(self.test, share)
@@ -119,6 +122,9 @@ class RankComparison:
                 for protocol in protocols:
                     row = f"{share:.0%} of the profile, {name}" + ", whole dialogue" * (protocol == "whole")
                     rows[row] = kept_row(self.folder, row, partial(self._tested, NO_LINKING, list, shown, protocol))
+        for name in (NO_LINKING, READY):
+            row = f"0% of the profile, {name}, trained so"
+            rows[row] = self._row(row, partial(self._without_profiles, name))
         return self._table("table-2", rows)
 
     @property
@@ -174,6 +180,10 @@ class RankComparison:
             for some in batched(dialogues, _DIALOGUES_PER_STEP, strict=False)
             for dialogue, links in zip(some, augment(some), strict=True)
         ]
+
+    def _without_profiles(self, name: str, dialogues: Sequence[Dialogue]) -> list[Dialogue]:
+        left = with_share(dialogues, 0)
+        return left if name == NO_LINKING else self._augmented(name, left)
 
     def _with_own(self, dialogue: Dialogue, profile: list[str]) -> Dialogue:
         if not profile:

@@ -1,6 +1,7 @@
 """Upload what this package wrote to the Hub."""
 
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import CommitOperationAdd, HfApi
 
@@ -28,9 +29,10 @@ def push_to_hub(folder: str | Path, repo_id: str, *, private: bool = True, token
     }
     api, files = HfApi(token=token), [CommitOperationAdd(module.get(name, name), Path(folder, name)) for name in names]
     try:
-        options = {"repo_type": repo_type, "space_sdk": _SPACE_SDKS.get(kind)}
-        url = api.create_repo(repo_id, private=private, exist_ok=True, **options)
-        known = api.repo_info(url.repo_id, repo_type=repo_type)
+        url = api.create_repo(
+            repo_id, private=private, exist_ok=True, repo_type=repo_type, space_sdk=_SPACE_SDKS.get(kind)
+        )
+        known: Any = api.repo_info(url.repo_id, repo_type=repo_type)
         if _ADAPTER_CONFIG not in names and any(each.rfilename == _ADAPTER_CONFIG for each in known.siblings or ()):
             raise InputError("it holds an adapter, which would be loaded in place of this model: name another")
         if private and not known.private:
