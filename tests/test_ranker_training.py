@@ -123,7 +123,7 @@ def test_the_tables_have_every_row_and_keep_finished_ones(bases, tiny_linker, tm
         tables.append(
             {name: row["personas_a_turn"] for name, row in json.loads(capsys.readouterr().out)["rows"].items()}
         )
-    assert list(map(len, tables)) == [11, 23]
+    assert list(map(len, tables)) == [11, 25]
     assert (tables[0]["no linking"], tables[0]["revised personas"], tables[0]["paraphrased personas"]) == (1, 2, 2)
     # The one reply of each dialogue is its speaker's first turn, so only a leak can give it a link.
     row = "0% of the profile, ready linker"

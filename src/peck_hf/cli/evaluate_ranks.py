@@ -42,6 +42,7 @@ def _add_table_options(table: argparse.ArgumentParser) -> None:
     table.add_argument("--dataset", required=True, metavar="FOLDER", help="from `peck data link`")
     for name, default, kind, about in (
         ("cross-config", "cross", str, "the cross-encoder ranker's recipe"),
+        ("cross-minutes", None, float, "its time to train, if not --minutes"),
         ("cross-turns", 500, common.positive, "how many turns that one ranks"),
         ("cross-encoder", "cross-encoder/ms-marco-MiniLM-L6-v2", str, "what the cross-encoder linker starts from"),
         ("paraphraser", "google/flan-t5-base", str, "an instruction-tuned sequence-to-sequence model"),

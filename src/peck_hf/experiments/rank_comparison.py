@@ -46,6 +46,7 @@ class RankSettings:
         config, cross_config: The recipes of the bi-encoder and the cross-encoder that rank replies.
         minutes: Each ranker's time to train. None leaves it to the recipe.
         training, linker_training: More options for each `peck train ranker`, and for `peck train linker`.
+        cross_minutes: The cross-encoder's own time to train, since an epoch takes it ten times as long.
         cross_turns: How many turns the cross-encoder ranks.
         judged: How many turns Contradict@1 is measured on.
     """
@@ -59,6 +60,7 @@ class RankSettings:
     linker_training: list[str]
     cross_encoder: str
     paraphraser: str
+    cross_minutes: float | None
     cross_turns: int
     judged: int
 
@@ -167,7 +169,8 @@ class RankComparison:
         return reply_quality(test, scores, self.scorer, self.settings.judged) | {"personas_a_turn": personas}
 
     def _config(self, name: str, recipe: str, protocol: Protocol) -> RankerConfig:
-        shared = [*[f"--minutes={self.settings.minutes}"] * bool(self.settings.minutes), *self.settings.training]
+        minutes = (recipe == self.settings.cross_config and self.settings.cross_minutes) or self.settings.minutes
+        shared = [*[f"--minutes={minutes}"] * bool(minutes), *self.settings.training]
         own = f"--config={recipe}", f"--protocol={protocol}"
         return row_config(RankerConfig, "ranker", row_stem(self.folder, f"ranker {name}"), self.device, shared, own)
 
