@@ -24,7 +24,8 @@ def voice_of(profile: Sequence[str], name: str = "") -> Voice:
     >>> voice_of(["Mara is a nurse.", "She hates dogs."]), voice_of(["I have a son.", "He is five."]).pronoun
     (Voice(pronoun='she', name='Mara', is_guessed=False), 'I')
     """
-    return _voice(tuple(map(str.strip, profile)), name)
+    sentences = tuple(map(str.strip, profile))
+    return _voice(tuple(each for each in sentences if not each.startswith("#")) or sentences, name)
 
 
 @lru_cache(1024)
@@ -33,8 +34,6 @@ def _voice(profile: tuple[str, ...], name: str) -> Voice:
     openings = Counter(words[0].partition("'")[0] for words in read if words)
     own, speaking = sum(map(is_first_person, profile)), openings["i"] + openings["my"]
     named = sum(name in each for each in profile) if name else 0
-    if profile[0].startswith("#") and profile[1:]:
-        return _voice(profile[1:], name)
     is_addressed = bool({"you", "your", "you're"} & set(read[0][:1]))
     if speaking and not (is_addressed and openings["you"] + openings["your"] >= speaking) and speaking >= named:
         return FIRST

@@ -18,7 +18,7 @@ def export_demo(folder: str | Path) -> None:
     with staged_folder(folder, "exported demo") as staged:
         for name in ("peck_hf", *(f"peck_hf.{each}" for each in _DATA_PACKAGES)):
             ignored, target = shutil.ignore_patterns("__pycache__"), staged.joinpath(*name.split("."))
-            shutil.copytree(str(files(name)), target, ignore=ignored, dirs_exist_ok=True)
+            shutil.copytree(str(files(name)), target, ignore=ignored, copy_function=shutil.copyfile, dirs_exist_ok=True)
         needed = [each for each in requires("peck_hf") or () if "extra ==" not in each]
         (staged / "requirements.txt").write_text("".join(f"{each}\n" for each in needed))
         (staged / "app.py").write_text("from peck_hf.demo.app import launch\n\nlaunch()\n")
