@@ -10,7 +10,7 @@ from ..models.sentences import RELATIONS
 HINT = "<p class='note'>The first expansion loads the models. After that, a sentence takes a few seconds.</p>"
 STYLE = """
 .relations { display: grid; grid-template-columns: repeat(auto-fit, minmax(16rem, 1fr)); gap: 0 1rem; }
-.note, #expansions h4, #expansions summary { color: var(--body-text-color-subdued); }
+.note, #expansions h4, #expansions summary { color: color-mix(in srgb, var(--body-text-color) 65%, transparent); }
 .conflict { border-left: 4px solid #dc2626; padding-left: .6rem; }
 .turn { border-top: 1px solid var(--border-color-primary); padding: .4rem 0; }
 #expansions, #talk { overflow-wrap: anywhere; }
