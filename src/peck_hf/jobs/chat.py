@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -76,11 +77,10 @@ def chat_records(dialogues: Sequence[Dialogue], chatter: Chatter, seed: int | No
     Args:
         first: The place of the first dialogue, if these are only a part of the job.
     """
-    for start in range(0, len(dialogues), RECORDS_PER_CALL):
-        some, rng = (
-            dialogues[start : start + RECORDS_PER_CALL],
-            random.Random(None if seed is None else f"{seed} {first + start}"),
-        )
+    rng = random.Random(seed)
+    for _ in range(0, first, RECORDS_PER_CALL):
+        rng.getrandbits(63)  # what the earlier parts drew
+    for some in batched(dialogues, RECORDS_PER_CALL, strict=False):
         results = chatter.replies(chatter.with_links(some), rng.getrandbits(63))
         yield from (dialogue.records[0] | result for dialogue, result in zip(some, results, strict=True))
 
