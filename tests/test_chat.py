@@ -97,19 +97,24 @@ def test_broken_harmful_and_repeated_drafts_are_not_said(scripted):
     assert (result["reply"], result["grounding"]) == ("Fine.", "")
 
 
-def test_drafts_are_ranked_with_and_without_the_persona_and_a_retelling_loses(scripted):
-    recital, answer = "Well, I am a nurse.", "That is sad."
-    responder = scripted(recital, answer)
-
-    def reply(blind, *history):
-        responder.rank = lambda choices: [{recital: 4 if each.persona else blind, answer: 2} for each in choices]
-        return responder(RECORD | {"history": [*history, "Oh."]})["reply"]
-
-    assert (reply(4), reply(-2), reply(4, "I am a nurse, and my town is far from the sea.")) == (
-        recital,
-        answer,
-        answer,
-    )
+@pytest.mark.parametrize(
+    ("favoured", "history", "wins"),
+    [
+        ("Well, I am a nurse.", ["What do you do for a living?"], True),
+        ("Well, I am a nurse.", ["My train was late."], False),
+        (
+            "Well, I am a nurse.",
+            ["I am a nurse, and my town is far from the sea.", "Do you work at a hospital?"],
+            False,
+        ),
+        ("I am a nurse and a nurse.", ["What do you do for a living?"], False),
+        ("I help people, and I have no pets.", ["Are you a nurse?"], False),
+    ],
+)
+def test_the_persona_favours_only_a_draft_that_was_asked_for_and_has_no_fault(scripted, favoured, history, wins):
+    responder = scripted("That is sad.", favoured)
+    responder.rank = lambda choices: [{favoured: 4 if each.persona else 1, "That is sad.": 2} for each in choices]
+    assert (responder(RECORD | {"history": history})["reply"] == favoured) == wins
 
 
 def test_where_no_draft_will_do_the_persona_speaks_for_itself(scripted):

@@ -10,6 +10,9 @@ from .errors import InputError
 from .profile import check_turns, utterance_parts
 from .reading import padded, tokenized
 
+#: A ranker's score of each candidate.
+Scores = dict[str, float]
+
 
 class Line(NamedTuple):
     """A turn of the history, and whether the speaker who is to reply said it."""

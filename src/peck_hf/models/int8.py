@@ -1,7 +1,7 @@
 """Run a model's linear layers on 8-bit integers, with oneDNN's matrix product.
 
 Each token is scaled by itself. Rounding would magnify the noise that padding adds, so callers never pad one input to
-another's length. Then a result does not depend on what else is in its batch.
+another's length, unless they sample. Then a result does not depend on what else is in its batch.
 """
 
 import copy
@@ -59,6 +59,8 @@ class Int8Linear(torch.nn.Module):
         whole = scaled.div_(self.scales[:, None]).round_().to(torch.int8).contiguous()
         self.packed = torch.ops.onednn.qlinear_prepack(whole, None)
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        # Told of the inputs' zero point, oneDNN would sum the weights anew in each call.
+        self.unshift = -_ZERO * scaled.sum(1) * self.scales
 
     def forward(self, states: torch.Tensor) -> torch.Tensor:
         """Return the layer's output in fp32."""
@@ -66,7 +68,7 @@ class Int8Linear(torch.nn.Module):
         steps = rows.abs().amax(1, keepdim=True).add_(_TINY).div_(_LARGEST_INPUT)
         whole = rows.div_(steps).add_(_ZERO + 0.5).to(torch.uint8)
         product = torch.ops.onednn.qlinear_pointwise(
-            whole, 1.0, _ZERO, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+            whole, 1.0, 0, self.packed, self.scales, self.zeros, self.unshift, 1.0, 0, torch.float32, "none", [], ""
         )
         return torch.addcmul(self.shift, product, steps, out=product).view(*states.shape[:-1], -1)
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from .batching import by_length
-from .choices import Choice, alternating_lines, context_texts, layout, ranking
+from .choices import Choice, Scores, alternating_lines, context_texts, layout, ranking
 from .embedder import Embedder
 from .errors import InputError, refuse_options
 from .judge import MOST_PREMISES, Judge
@@ -19,7 +19,6 @@ from .weights import weights_state
 TASK = "reply-ranking"
 
 #: The score of each distinct candidate of a choice.
-Scores = dict[str, float]
 
 # The judge doubts three in ten true replies somewhat. To this power, only a near certainty costs much.
 _SURENESS = 16

@@ -1,18 +1,19 @@
 """The `persona-reply` pipeline: draft replies as a persona, and say the first that contradicts nothing."""
 
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .choices import Choice, alternating_lines, ranking
+from .choices import alternating_lines
+from .draft_order import Ranker, best_first
 from .embedder import Embedder, RememberingEmbedder
 from .errors import InputError, refuse_options
 from .judge import Judge
 from .modeling_reply import ResponderModelConfig
 from .pipeline_base import GuardedPipeline
 from .profile import as_expansions, as_profile
-from .reply_guard import first_consistent, is_repeat, nearest, retells, usable
+from .reply_guard import first_consistent, is_repeat, nearest, usable
 from .reply_prompts import SHOWN_EXPANSIONS, ReplyPrompts, Situation, most_entailed
 from .sentences import as_written
 from .writers import Draft, InstructedWriter, Request, ResponderWriter
@@ -21,9 +22,6 @@ TASK = "persona-reply"
 
 _DRAFTS, _ROUNDS = 12, 3
 _RECORDS_AT_ONCE = 64
-_RANKED_TURNS = 16
-# In the ranker's units. It is no ban, since the partner may have asked again.
-_RETELLING_COST = 3.0
 # A reply that is further than this from a sentence did not use it.
 _GROUNDED_COSINE = 0.45
 
@@ -42,7 +40,7 @@ class PersonaReplyPipeline(GuardedPipeline):
     """
 
     #: What scores each choice's candidates, so that the best draft is tried first.
-    rank: Callable[[Sequence[Choice]], list[dict[str, float]]] | None = None
+    rank: Ranker | None = None
 
     def __init__(
         self, model: Any, tokenizer: Any, embedder: Embedder | None = None, judge: Judge | None = None, **kwargs: Any
@@ -100,33 +98,15 @@ class PersonaReplyPipeline(GuardedPipeline):
                 break
             situations = [requests[at].situation for at in waiting]
             written = self.writer([shown[at] for at in waiting], _DRAFTS)
-            drafts = [usable(*each, self.embedder) for each in zip(written, situations, strict=True)]
-            drafts = self._best_first(drafts, situations)
+            drafts = usable(written, situations, self.embedder)
+            if self.rank:
+                drafts = best_first(drafts, situations, self.rank, self.embedder)
             if guard:
                 firsts = first_consistent(drafts, situations, self.guarding_judge(), self.embedder)
             else:
                 firsts = [next(iter(own), None) for own in drafts]
             said |= {at: draft for at, draft in zip(waiting, firsts, strict=True) if draft}
         return [said.get(at) or self._own_words(each) for at, each in enumerate(requests)]
-
-    def _best_first(self, drafts: list[list[Draft]], situations: Sequence[Situation]) -> list[list[Draft]]:
-        if not self.rank:
-            return drafts
-        # A ranker learns that true replies echo the persona, and would have it recited whatever the partner says.
-        choices = [
-            Choice(persona, each.history[-_RANKED_TURNS:], [draft.text for draft in own])
-            for own, each in zip(drafts, situations, strict=True)
-            for persona in (each.persona, [])
-        ]
-        scores, ordered = iter(self.rank(choices)), []
-        for own, situation in zip(drafts, situations, strict=True):
-            informed, blind = next(scores), next(scores)
-            merit = {
-                text: (score + blind[text]) / 2 - _RETELLING_COST * retells(text, situation, self.embedder)
-                for text, score in informed.items()
-            }
-            ordered.append([own[at] for at in ranking([draft.text for draft in own], merit)])
-        return ordered
 
     def _own_words(self, request: Request) -> Draft:
         """Where no draft will do, say the persona's sentence that is nearest to the last turn and, if any is, new."""

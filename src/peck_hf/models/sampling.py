@@ -30,19 +30,23 @@ def sample(
     states, visible, positions = (each[rows[:, None], rows.new_tensor(ends)] for each in model.read(trees, cache))
     written: list[list[list[int]]] = [[[] for _ in own] for own in prompts]
     is_open = torch.ones_like(positions, dtype=torch.bool)
+    branches = torch.arange(positions.shape[1], device=model.device).expand_as(positions)
     for step in range(draws.shape[2]):
         tokens = torch.zeros_like(positions)
-        tokens[is_open] = nucleus_tokens(model.next_token_logits(states[is_open]), draws[is_open, step])
-        for row, own, new in zip(rows.tolist(), is_open.tolist(), tokens.tolist(), strict=True):
-            for branch in (at for at, each in enumerate(own) if each):
-                written[row][branch].append(new[branch])
+        places = rows[:, None].expand_as(branches)[is_open], branches[is_open]
+        tokens[is_open] = nucleus_tokens(model.next_token_logits(states[is_open]), draws[(*places, step)])
+        for row, branch, token in zip(*(each.tolist() for each in (*places, tokens[is_open])), strict=True):
+            written[row][branch].append(token)
         is_open &= ~is_open.new_tensor([[is_end(token) for token in own] for own in tokens.tolist()])
         if not len(keep := is_open.any(1).nonzero()[:, 0]) or step + 1 == draws.shape[2]:
             break
         if len(keep) < len(rows):
             cache.batch_select_indices(keep)
-            live = (rows, draws, is_open, tokens, visible, positions)
-            rows, draws, is_open, tokens, visible, positions = (tensor[keep] for tensor in live)
+        # Replies that have ended leave, as far as the row with the most open ones allows.
+        columns = (~is_open[keep]).byte().argsort(dim=1, stable=True)[:, : is_open.sum(1).max()]
+        live = (branches, is_open, tokens, visible, positions)
+        branches, is_open, tokens, visible, positions = (tensor[keep[:, None], columns] for tensor in live)
+        rows = rows[keep]
         itself = torch.eye(tokens.shape[1], dtype=torch.bool, device=model.device)
         visible, positions = torch.cat([visible, itself.expand(len(rows), -1, -1)], 2), positions + 1
         states = model.decode_tree(tokens, visible, positions, {}, cache)

@@ -67,9 +67,8 @@ class ResponderWriter:
         ]
         sizes = (inputs["input_ids"] != NO_TOKEN).sum(1) + count * self.max_tokens
         found: dict[int, list[list[int]]] = {}
-        is_int8 = runs_in_int8(self.model, self.exact)
-        model = in_int8(self.model, self._probe) if is_int8 else self.model
-        for rows in by_length(sizes.tolist(), 0 if is_int8 else 4 * token_budget(self.model.device)):
+        model = in_int8(self.model, self._probe) if runs_in_int8(self.model, self.exact) else self.model
+        for rows in by_length(sizes.tolist(), 8 * token_budget(self.model.device)):
             written = sample(model, [prompts[row] for row in rows], draws[rows, :, 1:], self._is_end)
             found.update(zip(rows, written, strict=True))
         return [
