@@ -9,10 +9,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from huggingface_hub import ModelCard
+from huggingface_hub import ModelCard, get_session
 
 import peck_hf
+from peck_hf import stored_models
 from peck_hf.cli.main import main
+from peck_hf.jobs.loading import bundled
+from peck_hf.models.embedder import Embedder
 
 ROOT = Path(__file__).parents[1]
 PROFILE = ["I am a vegan.", "I love to grill."]
@@ -25,11 +28,15 @@ for name in ("peck_hf", "peft", "datasets", "lemminflect"):
 FOLDER_OR_ID, profile = sys.argv[1], json.loads(sys.argv[2])
 for example in re.findall(r"(?s)```python\\n(.*?)```", open(FOLDER_OR_ID + "/README.md").read()):
     exec(example)
+named = f'"my-{FOLDER_OR_ID.rpartition("/")[2]}"'
+[example] = [each for each in re.findall(r"(?s)```py\\n(.*?)```", open(sys.argv[3]).read()) if named in each]
+exec(example.replace(named, repr(FOLDER_OR_ID)), {"pipeline": pipeline})
 """
 
 
 def without_the_package(folder, script, home):
     command = [sys.executable, "-c", WITHOUT_THE_PACKAGE + script, str(folder), json.dumps(PROFILE)]
+    command += [ROOT / "docs/export.md"]
     environment = os.environ | {"HF_HOME": str(home), "HF_HUB_OFFLINE": "1"}
     done = subprocess.run(command, cwd=home, env=environment, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     assert done.returncode == 0, done.stderr
@@ -106,6 +113,20 @@ def test_an_export_never_overwrites_someone_elses_folder(tmp_path, capsys):
     assert main(["export", "expander", str(tmp_path)]) == 2
     assert "not empty" in capsys.readouterr().err
     assert (tmp_path / "README.md").read_text() == "mine"
+
+
+def test_with_their_bases_cached_the_bundled_models_ask_nothing_of_the_network(monkeypatch):
+    def load_all():
+        for kind in ("judge", "expander", "linker", "ranker", "generator"):
+            name = str(bundled("responder" if kind == "generator" else kind))
+            getattr(stored_models, f"stored_{kind}")(name, *[False] * (kind == "judge"))
+        Embedder.from_pretrained()
+
+    peck_hf.load_pipeline(), peck_hf.load_ranker()  # they fill the cache
+    asked = []
+    monkeypatch.setattr(type(get_session()), "send", lambda client, request, **options: asked.append(request.url))
+    load_all()
+    assert asked == []
 
 
 def test_remote_code_imports_only_torch_transformers_and_its_siblings():

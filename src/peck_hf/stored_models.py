@@ -16,7 +16,7 @@ from .models.modeling_peck import PeckConfig, PeckModel
 from .models.modeling_rank import RANKER_SETTINGS, ReplyRankerConfig, ReplyRankerModel
 from .models.modeling_reply import RESPONDER_SETTINGS, ResponderModel, ResponderModelConfig
 from .models.processing_peck import PeckProcessor
-from .models.weights import SAFE_WEIGHTS
+from .models.weights import SAFE_WEIGHTS, base_options
 
 EXPANDERS: dict[str, tuple[Any, Any]] = {
     PeckConfig.model_type: (PeckModel, PeckProcessor),
@@ -28,7 +28,9 @@ def stored_judge(name: str, trust_remote_code: bool) -> tuple[Any, Any]:
     """Return an NLI model, with its adapter merged, and its tokenizer."""
     with loading(name):
         adapter = read_json(name, "adapter_config.json")
-        judge = Judge.from_pretrained(adapter["base_model_name_or_path"] if adapter else name, trust_remote_code)
+        base = adapter["base_model_name_or_path"] if adapter else name
+        options = base_options(base) if adapter else {}
+        judge = Judge.from_pretrained(base, **options | {"trust_remote_code": trust_remote_code})
         return merged(judge.model, name) if adapter else judge.model, judge.tokenizer
 
 

@@ -1,5 +1,6 @@
 """Write complete Hub repositories, with merged weights, that work where peck_hf is not installed."""
 
+import inspect
 import json
 import shutil
 from pathlib import Path
@@ -9,9 +10,7 @@ from transformers.dynamic_module_utils import get_relative_import_files
 
 from ..cards import write_card
 from ..models import (
-    modeling_link,
     modeling_peck,
-    modeling_rank,
     modeling_reply,
     pipeline_link,
     pipeline_peck,
@@ -23,24 +22,7 @@ from ..models.judge import Judge
 from ..staging import staged_folder
 from .loading import Source, load_judge, load_linker, load_pipeline, load_ranker, load_responder
 
-_MODEL = "modeling_peck.PeckModel"
 _PROCESSOR = {"AutoProcessor": "processing_peck.PeckProcessor"}
-_AUTO_MAP = {
-    "AutoConfig": "modeling_peck.PeckConfig",
-    "AutoModel": _MODEL,
-    "AutoModelForSeq2SeqLM": _MODEL,
-    **_PROCESSOR,
-}
-_PIPELINES = {pipeline_peck.TASK: {"impl": "pipeline_peck.PersonaExpansionPipeline", "pt": ["AutoModel"]}}
-_LINKER_AUTO_MAP = {"AutoConfig": "modeling_link.PersonaLinkConfig", "AutoModel": "modeling_link.PersonaLinkModel"}
-_LINKER_PIPELINES = {pipeline_link.TASK: {"impl": "pipeline_link.PersonaLinkPipeline", "pt": ["AutoModel"]}}
-_RANKER_AUTO_MAP = {"AutoConfig": "modeling_rank.ReplyRankerConfig", "AutoModel": "modeling_rank.ReplyRankerModel"}
-_RANKER_PIPELINES = {pipeline_rank.TASK: {"impl": "pipeline_rank.ReplyRankingPipeline", "pt": ["AutoModel"]}}
-_RESPONDER_AUTO_MAP = {
-    "AutoConfig": "modeling_reply.ResponderModelConfig",
-    "AutoModel": "modeling_reply.ResponderModel",
-}
-_RESPONDER_PIPELINES = {pipeline_reply.TASK: {"impl": "pipeline_reply.PersonaReplyPipeline", "pt": ["AutoModel"]}}
 
 
 def export_expander(folder: str | Path, model: Source = None, judge: Judge | Source = None) -> None:
@@ -49,9 +31,7 @@ def export_expander(folder: str | Path, model: Source = None, judge: Judge | Sou
         pipeline = load_pipeline(model, judge, device="cpu")
         if not isinstance(pipeline.model, modeling_peck.PeckModel):
             raise InputError(f"{model} is a COMET, and only PECK can be exported")
-        pipeline.save_pretrained(staged)
-        _copy_code(staged, modeling_peck, pipeline_peck)
-        _add_to_json(staged / "config.json", auto_map=_AUTO_MAP, custom_pipelines=_PIPELINES)
+        _save_with_code(pipeline, pipeline_peck.TASK, staged, "AutoModelForSeq2SeqLM", **_PROCESSOR)
         _add_to_json(staged / "processor_config.json", auto_map=_PROCESSOR)
         config = pipeline.model.config
         _write_card("expander", staged, [config.base_encoder, config.base_decoder], bundled=not (model or judge))
@@ -69,9 +49,7 @@ def export_linker(folder: str | Path, model: Source = None, judge: Judge | Sourc
     """Write a linker (the bundled one by default) with its code and judge, for `SentenceTransformer` too if shared."""
     with staged_folder(folder, "exported linker") as staged:
         pipeline = load_linker(model, "cpu", judge)
-        pipeline.save_pretrained(staged)
-        _copy_code(staged, modeling_link, pipeline_link)
-        _add_to_json(staged / "config.json", auto_map=_LINKER_AUTO_MAP, custom_pipelines=_LINKER_PIPELINES)
+        _save_with_code(pipeline, pipeline_link.TASK, staged)
         config = pipeline.model.config
         if config.shared:
             _write_sentence_modules(staged, config.hidden_size)
@@ -82,9 +60,7 @@ def export_ranker(folder: str | Path, model: Source = None, judge: Judge | Sourc
     """Write a ranker (the bundled one by default) with its code and judge."""
     with staged_folder(folder, "exported ranker") as staged:
         pipeline = load_ranker(model, judge, device="cpu")
-        pipeline.save_pretrained(staged)
-        _copy_code(staged, modeling_rank, pipeline_rank)
-        _add_to_json(staged / "config.json", auto_map=_RANKER_AUTO_MAP, custom_pipelines=_RANKER_PIPELINES)
+        _save_with_code(pipeline, pipeline_rank.TASK, staged)
         config = pipeline.model.config
         _write_card("ranker", staged, [config.base_encoder], not (model or judge), kind=config.kind)
 
@@ -95,9 +71,7 @@ def export_responder(folder: str | Path, model: Source = None, judge: Judge | So
         pipeline = load_responder(model, judge, device="cpu")
         if not isinstance(pipeline.model, modeling_reply.ResponderModel):
             raise InputError(f"{model} is not a responder that `peck train responder` made")
-        pipeline.save_pretrained(staged)
-        _copy_code(staged, modeling_reply, pipeline_reply)
-        _add_to_json(staged / "config.json", auto_map=_RESPONDER_AUTO_MAP, custom_pipelines=_RESPONDER_PIPELINES)
+        _save_with_code(pipeline, pipeline_reply.TASK, staged)
         config = pipeline.model.config
         _write_card("responder", staged, [config.base_decoder], not (model or judge), kind=config.kind)
 
@@ -114,10 +88,20 @@ def _write_sentence_modules(folder: Path, width: int) -> None:
     (folder / paths["Pooling"] / "config.json").write_text(json.dumps(pooling))
 
 
-def _copy_code(folder: Path, *modules: Any) -> None:
-    for module in modules:
-        for file in [module.__file__, *get_relative_import_files(module.__file__)]:
+def _save_with_code(pipeline: Any, task: str, folder: Path, *auto_classes: str, **others: str) -> None:
+    """Write a pipeline with the modules that it needs, and tell the auto classes where to find them."""
+
+    def copied(instance: object) -> str:
+        source = inspect.getfile(type(instance))
+        for file in [source, *get_relative_import_files(source)]:
             shutil.copyfile(file, folder / Path(file).name)
+        return f"{Path(source).stem}.{type(instance).__name__}"
+
+    pipeline.save_pretrained(folder)
+    auto_map = {"AutoConfig": copied(pipeline.model.config)}
+    auto_map |= dict.fromkeys(("AutoModel", *auto_classes), copied(pipeline.model)) | others
+    pipelines = {task: {"impl": copied(pipeline), "pt": ["AutoModel"]}}
+    _add_to_json(folder / "config.json", auto_map=auto_map, custom_pipelines=pipelines)
 
 
 def _write_card(name: str, folder: Path, base_models: list[Any], bundled: bool, **values: Any) -> None:

@@ -10,7 +10,7 @@ from peck_hf.metrics import base
 from peck_hf.models.devices import choose_device
 from peck_hf.models.errors import InputError, loading
 from peck_hf.models.reading import tokenized_batches
-from peck_hf.models.weights import SAFE_WEIGHTS
+from peck_hf.models.weights import base_options, model_options
 
 DEFAULT_BACKBONE = "FacebookAI/roberta-base"
 #: The layers that BERTScore's authors tuned.
@@ -27,8 +27,8 @@ class BertScorer:
         if self.layer < 0:
             raise InputError(f"give the layer of {backbone} to compare at: no tuned one is known")
         with loading(backbone):
-            self.tokenizer = AutoTokenizer.from_pretrained(backbone, add_prefix_space=True, trust_remote_code=False)
-            self.model = AutoModel.from_pretrained(backbone, trust_remote_code=False, **SAFE_WEIGHTS)
+            self.tokenizer = AutoTokenizer.from_pretrained(backbone, add_prefix_space=True, **base_options(backbone))
+            self.model = AutoModel.from_pretrained(backbone, **model_options(base_options(backbone)))
             self.model.to(choose_device(device))
         if self.layer > self.model.config.num_hidden_layers:
             raise InputError(f"{backbone} has {self.model.config.num_hidden_layers} layers, not {self.layer}")

@@ -9,7 +9,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from .int8 import PROBE, in_int8, runs_in_int8
 from .reading import tokenized_batches
-from .weights import SAFE_WEIGHTS
+from .weights import base_options, model_options
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -32,8 +32,9 @@ class Embedder:
     @classmethod
     def from_pretrained(cls, name: str | Path = DEFAULT_EMBEDDER, **hub_options: Any) -> "Embedder":
         """Load an encoder from a folder or the Hub."""
-        options = {"trust_remote_code": False, **hub_options}
-        model = AutoModel.from_pretrained(name, **SAFE_WEIGHTS, **options)
+        own = base_options(DEFAULT_EMBEDDER) if name == DEFAULT_EMBEDDER else {"trust_remote_code": False}
+        options = own | hub_options
+        model = AutoModel.from_pretrained(name, **model_options(options))
         return cls(model, AutoTokenizer.from_pretrained(name, **options))
 
     def save_pretrained(self, folder: str | Path) -> None:

@@ -6,7 +6,7 @@ import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedConfig
 
 from .batching import by_length, token_budget
-from .weights import SAFE_WEIGHTS
+from .weights import base_options, model_options
 
 
 def encoder_config(value: Any) -> Any:
@@ -16,8 +16,8 @@ def encoder_config(value: Any) -> Any:
 
 def pretrained_encoder(name: str) -> tuple[Any, Any]:
     """Load an encoder and its tokenizer. No remote code runs."""
-    tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    return AutoModel.from_pretrained(name, trust_remote_code=False, **SAFE_WEIGHTS), tokenizer
+    tokenizer = AutoTokenizer.from_pretrained(name, **base_options(name))
+    return AutoModel.from_pretrained(name, **model_options(base_options(name))), tokenizer
 
 
 def own_attention(encoder: Any, name: str = "encoder") -> dict[str, Any]:

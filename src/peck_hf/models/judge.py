@@ -12,7 +12,7 @@ from .errors import InputError
 from .int8 import PROBE, in_int8, runs_in_int8
 from .reading import tokenized_batches
 from .sentences import normalize
-from .weights import SAFE_WEIGHTS
+from .weights import model_options
 
 Pair = tuple[str, str]
 
@@ -80,7 +80,7 @@ class Judge:
     def from_pretrained(cls, name: str | Path, trust_remote_code: bool = False, **hub_options: Any) -> "Judge":
         """Load a full NLI model from a folder or the Hub."""
         options = {"trust_remote_code": trust_remote_code, **hub_options}
-        model = AutoModelForSequenceClassification.from_pretrained(name, **SAFE_WEIGHTS, **options)
+        model = AutoModelForSequenceClassification.from_pretrained(name, **model_options(options))
         return cls(model, AutoTokenizer.from_pretrained(name, **options))
 
     def save_pretrained(self, folder: str | Path) -> None:

@@ -9,7 +9,7 @@ from transformers.modeling_outputs import CausalLMOutput
 from .sentences import OTHER_RELATIONS, RELATIONS
 from .tails import Query, TailProcessor
 from .tree_decoder import TreeDecoder, gpt2_config, tail_generation
-from .weights import SAFE_WEIGHTS
+from .weights import SAFE_WEIGHTS, base_options
 
 
 class CometConfig(GPT2Config):
@@ -57,8 +57,8 @@ class CometModel(TreeDecoder, GPT2LMHeadModel):
         """Turn a pretrained GPT-2 into an untrained COMET, and return it with its processor."""
         settings = {name: value for name, value in gpt2_config(decoder).to_dict().items() if name != "model_type"}
         config = CometConfig(reads_profile=reads_profile, base_decoder=decoder, **settings)
-        processor = CometProcessor(AutoTokenizer.from_pretrained(decoder, trust_remote_code=False), reads_profile)
-        model = cls.from_pretrained(decoder, config=config, **SAFE_WEIGHTS)
+        processor = CometProcessor(AutoTokenizer.from_pretrained(decoder, **base_options(decoder)), reads_profile)
+        model = cls.from_pretrained(decoder, config=config, **base_options(decoder), **SAFE_WEIGHTS)
         model.name_or_path = model.config.name_or_path = ""  # that name is a GPT-2's, and loads no COMET
         model.generation_config = tail_generation(processor)
         return model.eval(), processor

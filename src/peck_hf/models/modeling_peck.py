@@ -15,7 +15,7 @@ from transformers.utils import logging
 from .processing_peck import RELATION_TOKENS, PeckProcessor
 from .sentences import RELATIONS
 from .tree_decoder import Tensors, TreeDecoder, gpt2_config, tail_generation
-from .weights import SAFE_WEIGHTS
+from .weights import base_options, model_options
 
 
 class PeckConfig(EncoderDecoderConfig):
@@ -62,10 +62,11 @@ class PeckModel(TreeDecoder, EncoderDecoderModel):
         decoder_config = gpt2_config(decoder)
         decoder_config.add_cross_attention = True
         processor = PeckProcessor.from_bases(encoder, decoder, prompted)
-        options = {"trust_remote_code": False, **SAFE_WEIGHTS}
         with _no_load_report():
-            reader = AutoModel.from_pretrained(encoder, **options)
-            writer = AutoModelForCausalLM.from_pretrained(decoder, config=decoder_config, **options)
+            reader = AutoModel.from_pretrained(encoder, **model_options(base_options(encoder)))
+            writer = AutoModelForCausalLM.from_pretrained(
+                decoder, config=decoder_config, **model_options(base_options(decoder))
+            )
             _add_relation_embeddings(reader, processor.encoder_tokenizer)
             config = PeckConfig.from_encoder_decoder_configs(
                 reader.config,

@@ -14,7 +14,7 @@ from .errors import InputError
 from .sentence_chooser import HISTORY_PARTS, SentenceChooser
 from .token_tree import TokenTree, tree_inputs
 from .tree_decoder import TreeDecoder, with_fused_gelu
-from .weights import SAFE_WEIGHTS
+from .weights import base_options, model_options
 
 KINDS = ("gpt2", "compac")
 #: What a trainer chooses, and an adapter needs to rebuild its model.
@@ -104,14 +104,15 @@ class ResponderModel(TreeDecoder, PreTrainedModel):
     @classmethod
     def from_base(cls, decoder: str, **settings: Any) -> tuple["ResponderModel", Any]:
         """Turn a causal language model into an untrained responder, and return it with its tokenizer."""
-        own = with_fused_gelu(AutoConfig.from_pretrained(decoder, trust_remote_code=False))
-        writer = AutoModelForCausalLM.from_pretrained(decoder, config=own, trust_remote_code=False, **SAFE_WEIGHTS)
+        options = base_options(decoder)
+        own = with_fused_gelu(AutoConfig.from_pretrained(decoder, **options))
+        writer = AutoModelForCausalLM.from_pretrained(decoder, config=own, **model_options(options))
         settings |= own_attention(writer, "decoder")
         config = ResponderModelConfig(decoder=writer.config, base_decoder=decoder, **settings)
         model = cls(config, writer)
         for chooser in model.latent.children() if model.latent else ():
             chooser.reset()
-        return model.eval(), AutoTokenizer.from_pretrained(decoder, trust_remote_code=False)
+        return model.eval(), AutoTokenizer.from_pretrained(decoder, **options)
 
     def get_input_embeddings(self) -> Any:
         """Return the language model's word embeddings."""

@@ -9,6 +9,7 @@ from .batching import pad
 from .errors import InputError
 from .sentences import RELATIONS
 from .tails import Query, TailProcessor, text_ids
+from .weights import base_options
 
 RELATION_TOKENS = {relation: f"[{relation}]" for relation in RELATIONS}
 
@@ -37,9 +38,9 @@ class PeckProcessor(TailProcessor, ProcessorMixin):
     @classmethod
     def from_bases(cls, encoder: str, decoder: str, prompted: bool = False) -> "PeckProcessor":
         """Build the processor for a pretrained encoder and decoder."""
-        encoder_tokenizer = AutoTokenizer.from_pretrained(encoder, trust_remote_code=False)
+        encoder_tokenizer = AutoTokenizer.from_pretrained(encoder, **base_options(encoder))
         encoder_tokenizer.add_tokens(list(RELATION_TOKENS.values()), special_tokens=True)
-        return cls(AutoTokenizer.from_pretrained(decoder, trust_remote_code=False), encoder_tokenizer, prompted)
+        return cls(AutoTokenizer.from_pretrained(decoder, **base_options(decoder)), encoder_tokenizer, prompted)
 
     @property
     def model_input_names(self) -> list[str]:

@@ -8,6 +8,7 @@ from transformers import AutoConfig, GenerationConfig
 
 from .errors import InputError
 from .tails import MAX_TAIL_TOKENS, TailProcessor
+from .weights import base_options
 
 Tensors = Mapping[str, torch.Tensor]
 
@@ -57,7 +58,7 @@ def decoder_inputs(inputs: Tensors) -> list[torch.Tensor]:
 
 def gpt2_config(name: str) -> Any:
     """Return the config of a pretrained decoder, which must be a GPT-2."""
-    config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+    config = AutoConfig.from_pretrained(name, **base_options(name))
     if config.model_type != "gpt2":
         raise InputError(f"the decoder must be a GPT-2, and {name} is a {config.model_type}")
     return with_fused_gelu(config)

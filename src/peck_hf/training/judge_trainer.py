@@ -18,6 +18,7 @@ from ..data.profiles import read_profiles
 from ..models.errors import InputError, loading
 from ..models.judge import DEFAULT_THRESHOLD, Judge, Verdict, label_ids
 from ..models.sentences import normalize
+from ..models.weights import base_options
 from .judge_pairs import (
     COMPATIBLE,
     Sources,
@@ -62,7 +63,7 @@ class JudgeTrainer(Trainer):
         self.sources = _read_sources(config)
         kept, held_out = self.sources.split(config.held_out_share, rng)
         with loading(config.base_model):
-            base = Judge.from_pretrained(lasting_name(config.base_model))
+            base = Judge.from_pretrained(lasting_name(config.base_model), **base_options(config.base_model))
         self._contradiction_id = label_ids(base.model.config)[Verdict._fields.index("contradiction")]
         tests = {name: _tokenized(pairs, base) for name, pairs in _held_out_pairs(held_out, rng).items() if pairs}
         if not tests:
