@@ -28,6 +28,7 @@ def read(tmp_path):
         ("a.txt", "---\nI love dogs,\nmostly. I'm a\nnurse."),
         ("a.txt", "1 your persona: I love dogs, mostly.\n2 your persona: I'm a nurse.\n"),
         ("a.json", json.dumps(SENTENCES)),
+        ("a.json", f"```json\n{json.dumps(SENTENCES)}\n```\n"),
         ("a.json", json.dumps([{"Personality": SENTENCES}], indent=2)),
         ("a.jsonl", "\n" + json.dumps({"PERSONA": " ".join(SENTENCES)}) + "\n\n"),
         ("a.csv", 'Persona\n"I love dogs, mostly.\nI\'m a nurse."\n'),

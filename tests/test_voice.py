@@ -44,6 +44,11 @@ SEEDED = settings(derandomize=True, max_examples=150, deadline=None, database=No
             "I cook. My pupil is called Tim. He is ten. Bram feeds me.",
         ),
         ("A retired teacher who loves jazz.", "I am a retired teacher who loves jazz."),
+        ("A mother who bakes for her twins.", "I am a mother who bakes for my twins."),
+        ("She is shy, but her cat, Mo, greets her every day.", "I am shy, but my cat, Mo, greets me every day."),
+        ("He visits his aunts and plants new trees.", "I visit my aunts and plant new trees."),
+        ("Ember is a ghost. They haunt a mill.", "I am a ghost. I haunt a mill."),
+        ("**Mara**\xa0is\xa0a <b>nurse</b>. She&nbsp;skis.", "I am a nurse. I ski."),
     ],
 )
 def test_prose_is_retold_in_the_first_person(written, said):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from ..models.errors import InputError
+from ..models.errors import InputError, located
 from .records import parse_json_values
 from .tables import read_text
 
@@ -20,7 +20,9 @@ class LabelledPair(NamedTuple):
 
 def read_dnli(path: str | Path) -> list[LabelledPair]:
     """Read pairs with the fields `sentence1`, `sentence2` and `label`."""
-    values = [value for _, value in parse_json_values(read_text(path))]
+    text = read_text(path)
+    with located(str(path)):
+        values = [value for _, value in parse_json_values(text)]
     rows = values[0] if len(values) == 1 and isinstance(values[0], list) else values
     pairs = []
     for number, row in enumerate(rows, start=1):

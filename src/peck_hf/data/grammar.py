@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from . import lexicon
 from .lexicon import CONJUNCTIONS, FUNCTION_WORDS, MODALS, SUBORDINATORS, parts_of_speech, verb_forms
-from .pronouns import words_outside_quotes
+from .pronouns import FORMS, words_outside_quotes
 
 #: What a name is read as. No text holds it, since control characters are refused.
 SELF = "\x01"
@@ -17,6 +17,7 @@ AUXILIARIES = {
 }
 
 _RELATIVES = ("who", "whose", "that", "which", "where", "with")
+_POSSESSIVES = {forms.determiner for forms in FORMS.values()}
 
 
 def is_description(sentence: str) -> bool:
@@ -43,6 +44,8 @@ def further_verbs(words: list[str], first: int, is_singular: bool) -> Iterator[t
             continue
         if words[at] in SUBORDINATORS - {"as"} or words[at] in ("which", "he", "she", "they", "you", "it", SELF):
             return
+        if words[at - 1] == "," and words[at] in CONJUNCTIONS and set(words[at + 1 : at + 2]) & _POSSESSIVES:
+            return  # ", but her wolf" begins another clause
         if words[at] not in (*CONJUNCTIONS, ","):
             if words[at] in ("is", "are", "has", "does"):  # of another subject
                 return
@@ -61,6 +64,7 @@ def _is_further_verb(words: list[str], at: int, conjunct: str, follows_verb: boo
     if follows_verb or not is_noun(words[at]) or (words[at - 1] not in (*CONJUNCTIONS, ",")):
         return True
     has_object = following in lexicon.DETERMINERS | lexicon.PRONOUNS | {"to"} or is_noun(following)
+    has_object |= parts_of_speech(following) & {"ADJ", "ADV"} == {"ADJ"}
     return has_object or (bool(following) and lexicon.noun_number(conjunct) != "plural")
 
 

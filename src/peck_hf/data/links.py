@@ -59,7 +59,7 @@ def listed_personas(record: dict[str, Any], *names: str) -> list[str]:
     if not (fields := fields_named(record, names)):
         raise missing_field(record, names[0])
     cell = unpacked(record[fields[0]])
-    cell = [line for line in cell.split("\n") if line.strip()] if isinstance(cell, str) else cell
+    cell = [line.strip() for line in cell.split("\n") if line.strip()] if isinstance(cell, str) else cell
     return as_personas(cell) if cell else []
 
 

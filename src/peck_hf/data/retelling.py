@@ -161,7 +161,7 @@ def _is_subject(words: list[str], at: int) -> bool:
 
 
 def _begins_noun_phrase(words: list[str], before: str) -> bool:
-    if not words or not words[0][0].isalnum() or words[0] in FUNCTION_WORDS - {"two", "three", "many", "every", "will"}:
+    if not words or not words[0][0].isalnum() or words[0] in FUNCTION_WORDS - {"two", "three", "many", "will"}:
         return False
     classes, is_last = parts_of_speech(words[0]), not words[1:] or not parts_of_speech(words[1])
     if verb_forms(before).get("VBZ", before) in ("make", "let", "help", "keep", "made"):  # "makes her laugh"

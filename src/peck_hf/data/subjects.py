@@ -23,14 +23,14 @@ _INTRODUCTION = re.compile(rf"(?:Meet|This is|You are|You're|(?i:name):) +({_NAM
 def subject_name(profile: Sequence[str]) -> str:
     """Return the name that a profile's first sentence, or its "Name:" line, gives its subject, or "".
 
-    An everyday word is a name only if it is the subject again, or a "he" or "she" follows.
+    An everyday word is a name only if it is the subject again, or a pronoun for it follows.
     """
     for sentence in (profile[0], *(each for each in profile if each.lower().startswith("name:"))):
         if introduced := _INTRODUCTION.match(sentence):
             return introduced[1]
     name = _leading_name(profile[0])
     is_again = any(_leading_name(sentence) == name for sentence in profile[1:])
-    is_likely = " " in name or not parts_of_speech(name) or is_again or own_pronoun(profile) in ("he", "she")
+    is_likely = " " in name or not parts_of_speech(name) or is_again or own_pronoun(profile)
     return name if is_likely else ""
 
 
@@ -58,10 +58,7 @@ def own_pronoun(profile: Sequence[str]) -> str | None:
     """Return the pronoun that a profile uses for its subject, if it uses one."""
     counts: Counter[str] = Counter()
     # What a sentence such as "A mother of two, Ann runs" begins with is the subject, and nobody else.
-    read = [
-        words_outside_quotes(each.partition(", ")[2] if is_description(each.partition(", ")[0]) else each)
-        for each in profile
-    ]
+    read = [words_outside_quotes(f"is {each}" if is_description(each.partition(", ")[0]) else each) for each in profile]
     for before, words in pairwise([[], *read]):
         for at, word in enumerate(words):
             for pronoun in ("he", "she", "they"):

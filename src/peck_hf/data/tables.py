@@ -15,6 +15,7 @@ MAX_FILE_BYTES = 2**30
 
 # "I value looks, personality, and humor." is no header, though one of its parts names a column.
 _PROSE = re.compile(r"^\W*[Ii][ '\u2019]|[a-z] [a-z]+ ?[.!]\s*$")
+_FENCED = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
 def source_name(path: str | Path) -> str:
@@ -37,11 +38,12 @@ def read_bytes(path: str | Path) -> bytes:
 
 
 def read_text(path: str | Path) -> str:
-    """Read a UTF-8 file, or standard input for "-"."""
+    """Read a UTF-8 file, or standard input for "-". The lines of a Markdown fence around it are left blank."""
     try:
-        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), encoding="utf-8-sig").read()
+        text = io.TextIOWrapper(io.BytesIO(read_bytes(path)), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+    return fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
 
 
 def parse_table(

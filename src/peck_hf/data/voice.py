@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from ..models.sentences import unformatted
 from .pronouns import FIRST, FORMS, Voice, words_outside_quotes
 
 # Their lexicon takes seconds to load, and a first-person profile needs none of it.
@@ -24,7 +25,7 @@ def voice_of(profile: Sequence[str], name: str = "") -> Voice:
     >>> voice_of(["Mara is a nurse.", "She hates dogs."]), voice_of(["I have a son.", "He is five."]).pronoun
     (Voice(pronoun='she', name='Mara', is_guessed=False), 'I')
     """
-    sentences = tuple(map(str.strip, profile))
+    sentences = tuple(map(unformatted, profile))
     return _voice(tuple(each for each in sentences if not each.startswith("#")) or sentences, name)
 
 
@@ -61,7 +62,7 @@ def in_first_person(profile: Sequence[str], name: str = "") -> list[str]:
 @lru_cache(1024)
 def _retold(profile: tuple[str, ...], name: str) -> Sequence[str]:
     voice = voice_of(profile, name)
-    return profile if voice == FIRST else retelling.as_first_person(profile, voice)
+    return profile if voice == FIRST else retelling.as_first_person(list(map(unformatted, profile)), voice)
 
 
 def each_in_first_person(personas: Sequence[str]) -> list[str]:
@@ -83,7 +84,7 @@ def said_by(sentence: str, voice: Voice) -> str:
         voice = Voice(opening, voice.name)
     is_about = opening in FORMS[voice.pronoun] or opening in words_outside_quotes(voice.name)
     is_retold = voice != FIRST and is_about and not sentence.rstrip().endswith("?")
-    return retelling.as_first_person([sentence], voice)[0] if is_retold else sentence
+    return retelling.as_first_person([unformatted(sentence)], voice)[0] if is_retold else sentence
 
 
 def expansions_in_first_person(

@@ -1,5 +1,6 @@
 """Persona sentences: the four relations, one spelling for the models, and comparison by words."""
 
+import html
 import re
 import unicodedata
 from functools import lru_cache
@@ -38,6 +39,7 @@ _CONTRACTIONS = [
 ]
 # Only where all is lower case: elsewhere a lone "s" is a size or a model.
 _LONE_S = re.compile(r"(?<=[a-z]{2}) (?=s\b(?![-.]\w))")
+_MARKUP = re.compile(r"</?(?:[biup]|em|strong|br|span|div|li) ?/?>|(?<![\w*])\*+(?=\w)|(?<=[\w.!?])\*+(?![\w*])")
 _FILLERS = frozenset(["a", "an", "the", "my", "some", "very", "so", "really", "quite"])
 _OWN = r"(?:(?:my|his|her|their) (?:own )?|own )"
 _HARMFUL = re.compile(
@@ -61,13 +63,22 @@ _HARMFUL = re.compile(
 )
 
 
+def unformatted(text: str) -> str:
+    """Return a text on one line, without the emphasis and the spaces that copying from a page leaves in it.
+
+    >>> unformatted("**I love** <b>R&amp;B</b>,&nbsp;and 2*3."), unformatted("I like R&B &copy.")
+    ('I love R&B, and 2*3.', 'I like R&B &copy.')
+    """
+    return " ".join(re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), _MARKUP.sub("", text)).split())
+
+
 def normalize(sentence: str) -> str:
     """Return the one spelling that the models read, whatever the case, contractions and spacing.
 
     >>> normalize("i'm a NURSE .")
     'I am a nurse.'
     """
-    text = " ".join(unicodedata.normalize("NFKC", sentence).lower().replace("\u2019", "'").split())
+    text = unformatted(unicodedata.normalize("NFKC", sentence)).lower().replace("\u2019", "'")
     if sentence.islower():
         text = _LONE_S.sub("'", text)
     for pattern, full in _CONTRACTIONS:
