@@ -10,11 +10,9 @@ import peck_hf
 from peck_hf.experiments.speed import stock_judge
 
 from . import inputs
-from .expansion import Work
+from .expansion import BATCH, Work
 
 PERSONA_COUNTS = (6_000, 100_000)
-
-_BATCH = 256 if torch.accelerator.is_available() else 32
 
 
 def prepare(folder: Path) -> None:
@@ -40,7 +38,7 @@ def judge(folder: Path, exact: bool = False) -> Work:
     return peck_hf.load_judge(exact=exact)
 
 
-def classify(folder: Path, batch_size: int = _BATCH) -> Work:
+def classify(folder: Path, batch_size: int = BATCH) -> Work:
     """The `text-classification` pipeline."""
     classifier = stock_judge(peck_hf.load_judge(folder / "judge"))
     return lambda pairs: classifier(pairs, batch_size)
@@ -50,12 +48,12 @@ def cross_encode(folder: Path) -> Work:
     """`CrossEncoder.predict`."""
     from sentence_transformers import CrossEncoder
 
-    return partial(CrossEncoder(str(folder / "judge")).predict, batch_size=_BATCH)
+    return partial(CrossEncoder(str(folder / "judge")).predict, batch_size=BATCH)
 
 
-def link(folder: Path, count: int, guard: bool = False) -> Work:
+def link(folder: Path, count: int, guard: bool = False, exact: bool = False) -> Work:
     """`peck_hf.link` on saved personas."""
-    return lambda utterances: peck_hf.link(utterances, folder / f"{count}.safetensors", guard=guard)
+    return lambda utterances: peck_hf.link(utterances, folder / f"{count}.safetensors", guard=guard, exact=exact)
 
 
 def search(folder: Path, count: int) -> Work:
@@ -64,7 +62,7 @@ def search(folder: Path, count: int) -> Work:
 
     model = SentenceTransformer(str(folder / "linker"))
     personas = peck_hf.PersonaIndex.load(folder / f"{count}.safetensors").vectors.to(model.device)
-    encode: Any = partial(model.encode, batch_size=_BATCH, convert_to_tensor=True, normalize_embeddings=True)
+    encode: Any = partial(model.encode, batch_size=BATCH, convert_to_tensor=True, normalize_embeddings=True)
     return lambda utterances: util.semantic_search(encode(utterances), personas, top_k=3, score_function=util.dot_score)
 
 
@@ -84,3 +82,19 @@ def rank_each(folder: Path) -> Work:
         return model.similarity(context, model.encode(turn["candidates"])).argsort(descending=True)
 
     return lambda turns: list(map(ranking, turns))
+
+
+def rank_all(folder: Path) -> Work:
+    """The same, but with each distinct text encoded once, and all in one call."""
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(str(folder / "ranker"))
+
+    def rankings(turns: list[dict[str, Any]]) -> object:
+        groups = [[" ".join(turn["persona"] + turn["history"]), *turn["candidates"]] for turn in turns]
+        rows = {text: row for row, text in enumerate({text for group in groups for text in group})}
+        vectors = model.encode(list(rows), batch_size=BATCH, convert_to_tensor=True, normalize_embeddings=True)
+        own = (vectors[[rows[text] for text in group]] for group in groups)
+        return [(each[1:] @ each[0]).argsort(descending=True) for each in own]
+
+    return rankings

@@ -1,10 +1,12 @@
 """The expander's search, its training and a guarded profile, beside stock transformers on the same model."""
 
+import math
 from collections.abc import Callable
 from itertools import batched
 from pathlib import Path
 from typing import Any
 
+import torch
 from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments, set_seed
 
 import peck_hf
@@ -15,6 +17,8 @@ from peck_hf.training.recipes import parse_recipe
 from peck_hf.training.silver_examples import Example
 
 type Work = Callable[[list[Any]], object]
+
+BATCH = 256 if torch.accelerator.is_available() else 32
 
 _PAPERS_BASES = "google-bert/bert-base-uncased", "openai-community/gpt2"
 
@@ -51,7 +55,7 @@ def generate_and_classify(folder: Path) -> Work:
 
     def expand(profile: list[str]) -> object:
         candidates = processor.batch_decode(stock_search(model, processor(profile)))
-        return classify([(sentence, text) for sentence in profile for text in candidates], 32)
+        return classify([(sentence, text) for sentence in profile for text in candidates], BATCH)
 
     return lambda profiles: list(map(expand, profiles))
 
@@ -76,7 +80,10 @@ def train(folder: Path) -> Work:
 
 
 def train_stock(folder: Path) -> Work:
-    """`Seq2SeqTrainer` on the same LoRA model, with one target a row and rows of like length together."""
+    """`Seq2SeqTrainer` on the same LoRA model, with one target a row, rows of like length together, and as many updates.
+
+    Its loss on a negative is the likelihood too, which costs no more than unlikelihood would.
+    """
     ours = _trainer(folder)
     processor, size = ours.processor, ours.args.per_device_train_batch_size
     quiet: Any = {"save_strategy": "no", "disable_tqdm": True, "remove_unused_columns": False}
@@ -88,13 +95,17 @@ def train_stock(folder: Path) -> Work:
         decoder = {"decoder_input_ids": ids, "decoder_attention_mask": mask, "labels": labels}
         return processor.encoder_inputs([query for query, *_ in rows]) | decoder
 
+    stock: Any = Seq2SeqTrainer(ours.model, config, lambda one: batch(one[0]))
+
     def work(examples: list[Example]) -> object:
         rows = [
             (each.query, processor.prompt_ids(each.query), processor.tail_ids(text, each.query.relation))
             for each in examples
-            for text in each.positives
+            for text in (*each.positives, *each.negatives)
         ]
-        batches: Any = list(batched(sorted(rows, key=lambda row: len(row[1] + row[2])), size, strict=False))
-        return Seq2SeqTrainer(ours.model, config, lambda one: batch(one[0]), batches).train()
+        rows.sort(key=lambda row: len(row[1] + row[2]))
+        stock.train_dataset = list(batched(rows, size, strict=False))
+        stock.args.gradient_accumulation_steps = math.ceil(len(rows) / len(examples))
+        return stock.train()
 
     return work

@@ -58,6 +58,6 @@ def turns(count: int) -> list[dict[str, Any]]:
 
 
 def examples(count: int) -> list[Example]:
-    """Return an expander's training inputs, with their positives alone: a stock trainer has no use for negatives."""
-    drawn = SilverExamples(read_written(), 2)
-    return [drawn[at]._replace(negatives=()) for at in random.Random(count).sample(range(len(drawn)), count)]
+    """Return an expander's training inputs, each with its positives and, as the recipes have, up to 3 negatives."""
+    drawn = SilverExamples(read_written(), 2, max_negatives=3)
+    return [drawn[at] for at in random.Random(count).sample(range(len(drawn)), count)]

@@ -35,7 +35,7 @@ def _link(count: int) -> Job:
         "utterances",
         inputs.utterances,
         {"sentence-transformers": partial(encoders.search, count=count)},
-        {"no guard": ours, "default": partial(ours, guard=True)},
+        {"exact, no guard": partial(ours, exact=True), "no guard": ours, "default": partial(ours, guard=True)},
         (f"link --personas {count}.safetensors", lambda text: {"utterance": text}),
     )
 
@@ -59,7 +59,7 @@ JOBS = {
     "rank": Job(
         "turns",
         inputs.turns,
-        {"sentence-transformers": encoders.rank_each},
+        {"turn by turn": encoders.rank_each, "each text once": encoders.rank_all},
         {"no guard": encoders.rank, "default": partial(encoders.rank, guard=True)},
         ("rank", dict),
     ),

@@ -83,10 +83,10 @@ def test_changing_a_later_turn_changes_nothing_before_it(echoing):
 
 
 def test_a_turn_gets_its_speakers_earlier_links_and_no_others():
-    links = [Linked("A b.", "self", 1, 1), Linked("C d.", "partner", 0, 1), Linked("E f.", "self", 3, 1)]
+    links = [Linked("I ski.", "self", 1, 1), Linked("C d.", "partner", 0, 1), Linked("E f.", "self", 3, 1)]
     [dialogue] = peck_hf.read_dialogues([RECORD | {"Persona": [], "linked": [link._asdict() for link in links]}])
-    assert [reply.choice.persona for reply in replies(dialogue)] == [[], [], ["C d."], ["A b."]]
-    assert replies(dialogue, "whole")[1].choice.persona == ["A b.", "E f."]
+    assert [reply.choice.persona for reply in replies(dialogue)] == [[], [], ["C d."], ["I ski."]]
+    assert replies(dialogue, "whole")[1].choice.persona == ["I ski.", "E f."]
 
 
 def test_a_row_for_one_reply_has_no_link_from_its_candidates(echoing):

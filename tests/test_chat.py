@@ -133,7 +133,7 @@ def test_a_linked_fact_joins_the_persona_and_only_from_its_own_turns(scripted):
 
 def test_a_conversation_keeps_its_turns_and_facts_and_survives_a_mistake(scripted, monkeypatch):
     responder = scripted("my two pups need a walk", DISLIKE, "Sure.", conflict=(DOGS, DISLIKE))
-    monkeypatch.setattr("peck_hf.jobs.chat._chatter", lambda *names: Chatter(responder, None))
+    monkeypatch.setattr("peck_hf.jobs.chat.kept", lambda *names: Chatter(responder, None))
     talk = peck_hf.Conversation(PERSONA[0], [DOGS])
     assert talk.say("Hi.") == "my two pups need a walk" and talk.facts == [DOGS]
     with pytest.raises(InputError, match="is empty"):
@@ -141,6 +141,14 @@ def test_a_conversation_keeps_its_turns_and_facts_and_survives_a_mistake(scripte
     assert talk.say("Oh?") == "Sure." and talk.facts == [DOGS]
     lines = [Line(False, "Hi."), Line(True, "my two pups need a walk"), Line(False, "Oh?")]
     assert responder.writer.requests[-1].situation == Situation([PERSONA[0], DOGS], (), lines)
+
+
+def test_a_conversation_uses_its_records_expansions_and_reads_facts_in_the_first_person(scripted, monkeypatch):
+    responder = scripted("my two pups need a walk", "Sure.")
+    monkeypatch.setattr("peck_hf.jobs.chat.kept", lambda *names: Chatter(responder, lambda: None))
+    talk = peck_hf.Conversation({"persona": PERSONA[:1], "expansions": [WISH]}, ["She has two dogs."])
+    talk.say("Hi."), talk.say("Oh?")
+    assert responder.writer.requests[-1].situation[:2] == ([PERSONA[0], DOGS], [WISH])
 
 
 def test_a_profile_is_expanded_once_unless_its_record_brings_expansions(scripted):
@@ -228,7 +236,7 @@ def test_a_turn_that_is_too_long_is_refused_before_any_reply_is_made():
 
 def test_a_data_frame_may_bring_expansions(scripted, monkeypatch):
     responder = scripted("Sure.")
-    monkeypatch.setattr("peck_hf.jobs.chat._chatter", lambda *names: Chatter(responder, lambda: None))
+    monkeypatch.setattr("peck_hf.jobs.chat.kept", lambda *names: Chatter(responder, lambda: None))
     frame = Dataset.from_list([RECORD | {"expansions": [WISH], "reply": float("nan")}]).to_pandas()
     assert peck_hf.chat(frame)[0]["reply"] == "Sure." and responder.writer.requests[0].situation.expansions == [WISH]
 

@@ -4,6 +4,7 @@ import pytest
 from datasets import Dataset
 
 from peck_hf import InputError, read_dialogues
+from peck_hf.data.dialogues import read_training_dialogues
 from peck_hf.data.turns import Turn
 
 OWN, OTHER = ["I keep bees.", "I sing."], ["I fix boats."]
@@ -128,3 +129,21 @@ def test_speakers_labels_are_followed_or_refused():
     assert [turn[:2] for turn in dialogue.turns] == [("self", "I swim"), ("partner", "I run")]
     with pytest.raises(InputError, match="speakers are named"):
         read_dialogues([{"dialogue": "Ann: hi\nBo: yo\nBo: I swim"}])
+
+
+def test_labels_in_a_list_say_who_speaks():
+    [dialogue] = read_dialogues([{"dialogue": ["User 1: I swim", "User 2: I run"]}])
+    assert [turn[:2] for turn in dialogue.turns] == [("self", "I swim"), ("partner", "I run")]
+
+
+def test_a_wrapper_does_not_make_a_test_file_trainable(tmp_path):
+    for name in ("train", "test"):
+        (tmp_path / f"{name}.json").write_text(json.dumps({"data": [{"dialogue": ["hi", name]}]}))
+    dialogues, left_out = read_training_dialogues(sorted(tmp_path.glob("*.json")))
+    assert ([each.turns[1].text for each in dialogues], left_out) == (["train"], 1)
+
+
+def test_a_tool_call_and_a_data_frames_empty_cell_say_nothing():
+    messages = [{"role": "user", "content": "hi"}, {"role": "assistant", "tool_calls": []}]
+    [dialogue] = read_dialogues([{"messages": messages, "persona": float("nan")}])
+    assert (dialogue.persona, len(dialogue.turns)) == ([], 1)

@@ -75,6 +75,6 @@ def test_stored_answers_in_int8_never_stand_in_for_exact_ones(wide, tmp_path):
 def test_the_bundled_linker_uses_personas_saved_in_fp32_and_exact_mode_embeds_anew():
     fast, exact = peck_hf.load_linker(device="cpu"), peck_hf.load_linker(device="cpu", exact=True)
     saved, rounded = exact.index(TEXTS), fast.index(TEXTS)
-    assert fast.index(saved) is saved
+    assert fast.index(saved).vectors is saved.vectors
     assert torch.equal(exact.index(rounded).vectors, saved.vectors)
     assert not torch.equal(rounded.vectors, saved.vectors)

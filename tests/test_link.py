@@ -12,7 +12,7 @@ from peck_hf import InputError, PersonaIndex
 from peck_hf.cli.main import main
 from peck_hf.data.personas import read_personas
 from peck_hf.data.utterances import read_utterances
-from peck_hf.jobs.link import _kept_linker
+from peck_hf.jobs.kept import kept_linker
 
 PERSONAS = ["I am a nurse.", "I have two dogs.", "I do not eat meat.", "I play the violin."]
 SAID = ["long night at the hospital with my patients", "hello there, how is it going?", "my two pups need a walk"]
@@ -68,7 +68,7 @@ def test_every_form_of_call_gives_the_same_links(personas):
 
 
 def test_personas_are_embedded_once_and_again_when_they_change(monkeypatch, tmp_path):
-    linker, sides = _kept_linker(None, None, False, 0), []
+    linker, sides = kept_linker(None, None, False), []
     embed = linker.embed
     monkeypatch.setattr(linker, "embed", lambda texts, side: sides.append(side) or embed(texts, side))
     own = ["I keep bees.", "I am tall."]

@@ -154,6 +154,11 @@ def test_a_mistake_is_named(bases, tmp_path, links, capsys):
         assert message in capsys.readouterr().err
 
 
+def test_training_in_bf16_ends_with_a_threshold(bases, tmp_path, links):
+    assert train(bases, tmp_path / "run", f"--links={links}", "--max_steps=2", "--bf16") == 0
+    assert -1 <= peck_hf.load_linker(tmp_path / "run").model.config.match_threshold <= 1
+
+
 @needs_cuda
 def test_training_in_bf16_on_a_gpu(bases, tmp_path, links):
     options = [f"--links={links}", "--num_train_epochs=60", "--use_cpu=false", "--bf16"]

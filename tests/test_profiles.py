@@ -27,6 +27,7 @@ def read(tmp_path):
         ("a.txt", "I love dogs, mostly. I'm a nurse."),
         ("a.txt", "---\nI love dogs,\nmostly. I'm a\nnurse."),
         ("a.txt", "1 your persona: I love dogs, mostly.\n2 your persona: I'm a nurse.\n"),
+        ("a.txt", "# About me\nI love dogs, mostly.\nWork:\n- I'm a nurse."),
         ("a.json", json.dumps(SENTENCES)),
         ("a.json", f"```json\n{json.dumps(SENTENCES)}\n```\n"),
         ("a.json", json.dumps([{"Personality": SENTENCES}], indent=2)),
@@ -129,3 +130,7 @@ def test_a_profile_past_the_limits_is_refused(profile, cause):
 )
 def test_a_paragraph_splits_at_its_sentences(sentences):
     assert split_sentences(" ".join(sentences)) == sentences
+
+
+def test_a_cell_may_hold_a_list_as_json_escapes_it(read):
+    assert read("a.csv", 'persona\n"[""I love dogs \\ud83d\\udc36""]"') == [{"persona": ["I love dogs \U0001f436"]}]

@@ -131,3 +131,14 @@ def test_the_ranker_is_measured_on_dialogues_and_on_labelled_cases(bases, tmp_pa
     report = json.loads(capsys.readouterr().out)
     assert (report["r_at_1"]["value"], report["mrr"], report["guarded_r_at_5"]) == (0.5, 0.75, 1)
     assert (report["cases_r_at_1"]["value"], report["cases_contradict_at_1"]["value"]) == (0, 1)
+
+
+def test_weights_in_bf16_can_rank(bases, tmp_path):
+    model, tokenizer = peck_hf.ReplyRankerModel.from_base(bases["bert"], kind="sentences")
+    model.save_pretrained(tmp_path)
+    record = {"persona": ["I paint."], "history": ["chat ?"], "candidates": ["I paint.", "I rest."]}
+    exact, rounded = (
+        ReplyRankingPipeline(each, tokenizer, guard=False, device="cpu")(record)["scores"]
+        for each in (model, type(model).from_pretrained(tmp_path, dtype="bfloat16"))
+    )
+    assert rounded == pytest.approx(exact, abs=0.3)

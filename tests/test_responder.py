@@ -251,3 +251,12 @@ def test_the_table_has_every_row_and_expands_each_profile_once(bases, tmp_path, 
     assert main(arguments) == 0
     printed = capsys.readouterr()
     assert printed.out == (tmp_path / "runs/table.md").read_text() and "==" not in printed.err
+
+
+def test_weights_in_bf16_can_write(bases, tmp_path):
+    exact = untrained(bases, "compac")
+    exact.model.save_pretrained(tmp_path)
+    model = ResponderModel.from_pretrained(tmp_path, dtype=torch.bfloat16)
+    rounded = PersonaReplyPipeline(model, exact.tokenizer, exact.embedder, device="cpu")
+    turns = [situations(each, {}, 5)[0] for each in peck_hf.read_dialogues(TALKS)]
+    assert perplexity(rounded, turns, 9) == pytest.approx(perplexity(exact, turns, 9), rel=0.05)

@@ -132,3 +132,8 @@ def test_every_format_gives_the_same_profiles(tmp_path_factory, profiles, separa
     pq.write_table(pa.table({"bio": profiles}), folder / "a.parquet")
     for path in folder.iterdir():
         assert [record["persona"] for record in read_profiles(Column(path, "bio"))] == profiles
+
+
+def test_a_named_column_wins_over_a_persona_in_another_letter_case(tmp_path):
+    (tmp_path / "a.csv").write_text("Persona,biography\nI ski.,I paint.\n")
+    assert read_personas(peck_hf.Column(tmp_path / "a.csv", "biography")) == ["I paint."]

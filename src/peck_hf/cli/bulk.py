@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__, processes
-from ..jobs.calls import Record, last_change
+from ..jobs.calls import Record
+from ..jobs.kept import last_change
 from ..models.errors import InputError
 from ..staging import staged_file
 from . import common

@@ -1,6 +1,5 @@
 """Records that ask for a persona's next line."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -41,4 +40,4 @@ def brought_expansions(record: dict[str, Any]) -> list[Mapping[str, Any]]:
 
 def _filled(record: dict[str, Any], name: str) -> Any:
     cell = unpacked(record.get(name))
-    return None if cell == "" or (isinstance(cell, float) and math.isnan(cell)) else cell
+    return None if cell == "" else cell

@@ -10,6 +10,7 @@ from ..models.profile import FIRST_PERSON, as_profile, check_turns, split_senten
 from .fields import PROFILE_FIELDS, cell_named, fields_named, is_held_out
 from .linked import Linked, read_linked
 from .parlai import is_parlai, parse_parlai
+from .profiles import in_english
 from .records import Numbered, convert_each, is_json, parse_json_records
 from .sources import Column, Input, read_values
 from .tables import parse_table
@@ -134,7 +135,7 @@ def _with_turns(record: dict[str, Any]) -> Dialogue:
 
 def _profile(record: dict[str, Any], usual: tuple[str, ...]) -> list[str]:
     cell = cell_named(record, usual)
-    return as_profile(cell) if (cell.strip() if isinstance(cell, str) else cell) else []
+    return in_english(as_profile(cell)) if (cell.strip() if isinstance(cell, str) else cell) else []
 
 
 def prompted_profile(record: dict[str, Any]) -> list[str]:

@@ -1,6 +1,8 @@
 """A record's fields, under the names and in the forms that files give them."""
 
 import ast
+import json
+import math
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -50,9 +52,13 @@ def is_held_out(record: dict[str, Any], file_name: str = "") -> bool:
 def unpacked(cell: Any) -> Any:
     """Read a list that a table holds as an array or as text, the way pandas and `Dataset.to_csv` write one."""
     if hasattr(cell, "tolist"):
-        return cell.tolist()
+        cell = cell.tolist()
+    if isinstance(cell, float) and math.isnan(cell):  # a data frame's empty cell
+        return None
     if not (isinstance(cell, str) and re.match(r"\s*\[\s*['\"\]]", cell)):
         return cell
+    with suppress(RecursionError, ValueError):
+        return json.loads(cell)
     with suppress(SyntaxError, ValueError):
         if re.fullmatch(rf"\s*\[\s*(?:(?:{_QUOTED})[\s,]*)*+\]\s*", cell):
             return [ast.literal_eval(item) for item in re.findall(_QUOTED, cell)]

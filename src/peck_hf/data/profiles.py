@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ..models.errors import InputError
-from ..models.profile import as_profile, as_statement
+from ..models.profile import HEADING, as_profile, as_statement
 from .character_cards import card_profile, is_card
 from .fields import PROFILE_FIELDS, fields_named, profile_field, unpacked
 from .parlai import is_parlai, parse_parlai
@@ -25,17 +25,17 @@ def read_profiles(path: Input) -> list[dict[str, Any]]:
 def as_record(value: Any) -> dict[str, Any]:
     """Return a profile, or a record that holds one under any usual name, as a record with `persona`."""
     if not isinstance(value, dict):
-        return {"persona": _in_english(as_profile(value))}
+        return {"persona": in_english(as_profile(value))}
     if is_card(value):
-        return value | {"persona": card_profile(value)}
+        return value | {"persona": in_english(card_profile(value))}
     field = profile_field(value)
     if field != "persona" and {"description", "first_mes"} <= set(value):
         raise InputError("it is a V1 character card: save it as V2 or V3, or name its profile with --column")
-    profile = _in_english(as_profile(unpacked(value[field])))
+    profile = in_english(as_profile(unpacked(value[field])))
     return {"persona" if name == field else name: profile if name == field else cell for name, cell in value.items()}
 
 
-def _in_english(profile: list[str]) -> list[str]:
+def in_english(profile: list[str]) -> list[str]:
     """Refuse a profile that has none of the commonest English words, and mostly words of no English dictionary."""
     if not any(map(_COMMON_WORD.search, profile)):
         words = [word for sentence in profile for word in re.findall(r"(?<!\w)[^\W\d_A-Z]{3,}", sentence)]
@@ -67,7 +67,7 @@ def parse_profiles(text: str, suffix: str) -> Numbered:
     if is_parlai(text):
         return [(line, _without_candidates(record)) for line, record in parse_parlai(text)]
     rows = parse_named_table(text, suffix, PROFILE_FIELDS)
-    return [(0, without_title(text, PROFILE_FIELDS))] if rows is None else rows
+    return [(0, HEADING.sub("", without_title(text, PROFILE_FIELDS)))] if rows is None else rows
 
 
 def _without_candidates(record: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..models.errors import InputError, located
-from .fields import fields_named
+from .fields import fields_named, is_held_out
 from .tables import read_text
 
 _SPACE = re.compile(r"\s*")
@@ -52,7 +52,11 @@ def parse_json_records(text: str, own_fields: Sequence[str]) -> Numbered:
             return [(line, item) for item in items]
         case [(line, dict(splits))] if splits and not fields_named(splits, own_fields):
             if all(isinstance(own, list) and all(isinstance(one, dict) for one in own) for own in splits.values()):
-                return [(line, {"split": name} | item) for name, own in splits.items() for item in own]
+                # A lone "dialogues" or "data" is no split, and must not hide that the file is named "test".
+                is_split = len(splits) > 1 or any("train" in name.lower() or is_held_out({}, name) for name in splits)
+                return [
+                    (line, {"split": name} | one if is_split else one) for name, own in splits.items() for one in own
+                ]
     return values
 
 

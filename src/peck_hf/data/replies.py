@@ -10,7 +10,7 @@ from ..models.profile import MAX_TURNS, as_candidates, check_turns
 from .dialogues import Dialogue, as_dialogue, heard_so_far, offers_next_reply
 from .fields import cell_named
 from .turns import Speaker, Turn
-from .voice import in_first_person
+from .voice import each_in_first_person, in_first_person
 
 #: "history" or "whole". "whole" gives a turn the links of its own reply too, and exists to measure that leak.
 type Protocol = str
@@ -34,7 +34,7 @@ def choice_at(dialogue: Dialogue, turn: int, speaker: Speaker, protocol: Protoco
         if link.speaker == speaker and (protocol == "whole" or link.turn < turn)
     ]
     history = [_line(each.speaker == speaker, each.text) for each in dialogue.turns[:turn]]
-    return Choice([*in_first_person(dialogue.profile(speaker)), *linked], history)
+    return Choice([*in_first_person(dialogue.profile(speaker)), *each_in_first_person(linked)], history)
 
 
 def replies(dialogue: Dialogue, protocol: Protocol = "history") -> list[Reply]:

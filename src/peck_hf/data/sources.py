@@ -78,10 +78,10 @@ def _with_persona(record: Any, column: str) -> dict[str, Any]:
     if not isinstance(record, dict) or not (fields := fields_named(record, [plain_name(column)])):
         raise missing_field(record if isinstance(record, dict) else (), column)
     field = column if column in fields else fields[0]
-    if field != "persona" and "persona" in record:
-        if "original_persona" in record:
+    if others := [name for name in fields_named(record, ["persona"]) if name != field and field != "persona"]:
+        if "original_persona" in record or len(others) > 1:
             raise InputError("its fields 'persona' and 'original_persona' leave no name for the profile: rename one")
-        record = record | {"original_persona": record["persona"]}
+        record = {"original_persona" if name in others else name: cell for name, cell in record.items()}
     return record | {"persona": record[field]}
 
 

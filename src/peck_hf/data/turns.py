@@ -47,6 +47,8 @@ def read_turns(record: dict[str, Any]) -> list[Turn]:
     value = unpacked(record[name])
     if isinstance(value, str) and re.match(r"\s*\[\s*\{", value):
         raise InputError(f"{name!r} holds records written as text: save the data as JSON Lines")
+    if isinstance(value, list) and all(isinstance(one, str) and _LABEL.match(one) for one in value):
+        value = "\n".join(value)
     if fields_named([name], ["history"]):
         turns = _from_steps([record])
     elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
@@ -56,7 +58,7 @@ def read_turns(record: dict[str, Any]) -> list[Turn]:
     else:
         lines = [line for line in value.split("\n") if line.strip()] if isinstance(value, str) else _texts(value, name)
         names = {found and found[1].lower() for found in map(_NAME.match, lines)}
-        if isinstance(value, str) and len(names) == 2 and None not in names:
+        if (isinstance(value, str) or len(lines) > 2) and len(names) == 2 and None not in names:
             raise InputError("the speakers are named, but not whose the persona is: call that one 'User 1'")
         is_one_sided = fields_named([name], ["utterances"])
         turns = [Turn("self", line) for line in lines] if is_one_sided else _alternating(lines, _offered(record))
@@ -66,7 +68,7 @@ def read_turns(record: dict[str, Any]) -> list[Turn]:
 
 def message_text(message: dict[str, Any]) -> str:
     """Return the text of a chat message, be its content a string, a list of parts or null."""
-    match message.get("content", ()):
+    match message.get("content", None if "tool_calls" in message else ()):
         case str(text):
             return text
         case None:

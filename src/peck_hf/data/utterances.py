@@ -30,7 +30,7 @@ def utterance_field(record: Iterable[Any]) -> str:
 
 
 def as_utterance_record(value: Any) -> dict[str, Any]:
-    """Return an utterance, or a record that holds one under any usual name, as a record with `utterance` too."""
+    """Return an utterance, or a record that holds one under any usual name, with that field renamed to `utterance`."""
     if not isinstance(value, dict):
         return {"utterance": as_utterance(value)}
     field = utterance_field(value)

@@ -83,7 +83,7 @@ def said_by(sentence: str, voice: Voice) -> str:
     if voice.is_guessed and opening in ("he", "she"):
         voice = Voice(opening, voice.name)
     is_about = opening in FORMS[voice.pronoun] or opening in words_outside_quotes(voice.name)
-    is_retold = voice != FIRST and is_about and not sentence.rstrip().endswith("?")
+    is_retold = voice != FIRST and is_about and not (sentence.rstrip().endswith("?") or is_first_person(sentence))
     return retelling.as_first_person([unformatted(sentence)], voice)[0] if is_retold else sentence
 
 

@@ -16,7 +16,7 @@ from transformers import AutoConfig
 from ..baselines.augmenting import eda, paraphrases
 from ..baselines.lexical import bm25_scores, tfidf_scores
 from ..baselines.wordnet import read_synonyms
-from ..data.publishing import read_config
+from ..data.parquet import read_config
 from ..data.store import fingerprint
 from ..jobs.loading import load_linker
 from ..models.devices import choose_device

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..data.links import Link, as_links
-from ..data.publishing import read_config
+from ..data.parquet import read_config
 from ..jobs.loading import load_commonsense
 from ..models.devices import choose_device
 from ..models.pipeline_link import PersonaLinkPipeline

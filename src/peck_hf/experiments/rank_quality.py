@@ -9,10 +9,10 @@ from ..data.records import convert_each, parse_json_records
 from ..data.replies import Protocol, Reply, offered_replies, record_choices
 from ..data.tables import read_text
 from ..metrics.base import contradicts
-from ..models.choices import ranking
+from ..models.choices import Scores, ranking
 from ..models.errors import InputError, located
 from ..models.judge import Judge
-from ..models.pipeline_rank import ReplyRankingPipeline, Scores
+from ..models.pipeline_rank import ReplyRankingPipeline
 from .intervals import evenly_spaced, ratio_with_interval
 
 

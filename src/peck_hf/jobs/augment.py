@@ -15,8 +15,8 @@ from ..models.judge import Judge
 from ..models.pipeline_link import PersonaLinkPipeline
 from .augmenter import Augmenter
 from .calls import DIALOGUES, Record, each_numbered, run_job
-from .check import kept_judge
-from .link import given_personas, kept_linker
+from .kept import kept_judge, kept_linker
+from .link import given_personas
 from .loading import Source
 
 RECORDS_PER_CALL = 64

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..data.character_cards import is_card
@@ -35,7 +34,9 @@ class Subject(NamedTuple):
 
     def is_many(self, value: Any) -> bool:
         """Tell a list of them from one."""
-        if isinstance(value, str | bytes | Mapping) or not hasattr(value, "__getitem__"):
+        if isinstance(value, str | bytes | Mapping) or not (
+            hasattr(value, "__getitem__") and hasattr(value, "__len__")
+        ):
             return False
         return self.is_text or (len(value) > 0 and isinstance(value[0], list | tuple | Mapping))
 
@@ -112,12 +113,6 @@ def each_numbered(values: list[Any], convert: Callable[[Any], Any], kind: str = 
         with located(f"{kind} {number}") if len(values) > 1 else nullcontext():
             converted.append(convert(value))
     return converted
-
-
-def last_change(source: Any) -> float:
-    """Tell a folder from the same one trained again, which must be loaded again."""
-    is_folder = isinstance(source, str | Path) and Path(source).is_dir()
-    return max((file.stat().st_mtime for file in Path(source).glob("*.safetensors")), default=0) if is_folder else 0
 
 
 def _as_python(value: Any, subject: Subject) -> Any:

@@ -2,22 +2,22 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import batched
 from pathlib import Path
 from typing import Any
 
 from ..data.character_cards import card_name
-from ..data.chats import as_chat, read_chats
+from ..data.chats import as_chat, brought_expansions, read_chats
 from ..data.dialogues import Dialogue
 from ..data.profiles import as_record
 from ..data.sources import Column
 from ..data.turns import Turn
-from ..data.voice import in_first_person, origins
+from ..data.voice import expansions_in_first_person, in_first_person, origins
 from ..models.judge import Judge
 from ..models.profile import MAX_TURNS, as_utterance
-from .calls import DIALOGUES, Record, each_numbered, last_change, run_job
+from .calls import DIALOGUES, Record, each_numbered, run_job
 from .chatter import Chatter, load_chatter
+from .kept import kept
 from .loading import Source
 
 RECORDS_PER_CALL = 16
@@ -63,7 +63,9 @@ def chat(
 
     def job(given: list[Record]) -> Iterator[Record]:
         dialogues = each_numbered(given, as_chat, DIALOGUES.kind)
-        chatter = _chatter(model, judge, device, trust_remote_code, exact).with_options(personas, expand, guard)
+        chatter = kept(load_chatter, model, judge, device, trust_remote_code, exact).with_options(
+            personas, expand, guard
+        )
         each_numbered(dialogues, chatter.check, DIALOGUES.kind)
         return chat_records(dialogues, chatter, seed)
 
@@ -114,10 +116,13 @@ class Conversation:
         self._written = origins(said, self.persona)
         self.facts: list[str] = []
         self.grounding = ""
-        self._dialogue = Dialogue(said, [], [], [])
+        brought = expansions_in_first_person(brought_expansions(record), self.persona, card_name(record))
+        self._dialogue = Dialogue(said, [], [], [{"expansions": brought}])
         self._rng = random.Random(seed)
-        self._chatter = _chatter(model, judge, device, trust_remote_code, exact).with_options(personas, expand, guard)
-        self._chatter.expansions([said])
+        self._chatter = kept(load_chatter, model, judge, device, trust_remote_code, exact).with_options(
+            personas, expand, guard
+        )
+        self._chatter.situations([self._dialogue])  # the wait for the expansions comes before the talk
 
     def say(self, text: str) -> str:
         """Return the persona's reply. If the text is refused, the conversation is as it was."""
@@ -130,14 +135,3 @@ class Conversation:
         self.facts = [link.persona for link in known.linked]
         self.grounding = self._written.get(result["grounding"], result["grounding"])
         return reply.text
-
-
-def _chatter(model: Source, judge: Judge | Source, device: str | None, trusted: bool, exact: bool) -> Chatter:
-    return _kept_chatter(model, judge, device, trusted, exact, last_change(model), last_change(judge))
-
-
-@lru_cache(maxsize=1)
-def _kept_chatter(
-    model: Source, judge: Any, device: str | None, trusted: bool, exact: bool, *versions: float
-) -> Chatter:
-    return load_chatter(model, judge, device, trusted, exact)

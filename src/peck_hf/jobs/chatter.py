@@ -15,7 +15,8 @@ from ..models.pipeline_reply import PersonaReplyPipeline
 from ..models.reply_prompts import Expansion, Situation
 from .augment import load_augmenter
 from .augmenter import Augmenter
-from .link import given_personas, kept_linker
+from .kept import kept_linker
+from .link import given_personas
 from .loading import Source, load_pipeline, load_ranker, load_responder
 
 # The likeliest few are the soundest, and a talk has no use for a hundred.

@@ -1,7 +1,6 @@
 """Check profiles for contradictions, within themselves or with a new statement."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 from ..data.character_cards import card_name
@@ -10,8 +9,9 @@ from ..data.voice import in_first_person, origins, said_by, voice_of
 from ..models.judge import Judge
 from ..models.pipeline_check import PersonaCheckPipeline
 from ..models.profile import as_statement
-from .calls import Record, each_numbered, last_change, run_job
-from .loading import Source, checked, load_judge
+from .calls import Record, each_numbered, run_job
+from .kept import kept_judge
+from .loading import Source
 
 RECORDS_PER_CALL = 128
 _ADDED = {"consistent": None, "conflicts": {"first": "string", "second": "string", "probability": "float64"}}
@@ -73,17 +73,3 @@ def _in_first_person(record: Record) -> Record:
         "persona": in_first_person(profile, name),
         "statement": statement and said_by(statement, voice_of(profile, name)),
     }
-
-
-def kept_judge(model: Judge | Source, device: str | None, trusted: bool, exact: bool) -> Judge:
-    """Return a judge that stays in memory between calls."""
-    return (
-        checked(model, exact)
-        if isinstance(model, Judge)
-        else _kept_judge(model, device, trusted, exact, last_change(model))
-    )
-
-
-@lru_cache(maxsize=2)
-def _kept_judge(model: Source, device: str | None, trusted: bool, exact: bool, version: float) -> Judge:
-    return load_judge(model, device, trust_remote_code=trusted, exact=exact)

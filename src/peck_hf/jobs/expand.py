@@ -1,14 +1,14 @@
 """Expand profiles, given as sentences, records or batches of a `Dataset`."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 from ..data.character_cards import card_name, is_card, with_entries
 from ..data.pronouns import FIRST
 from ..data.voice import in_first_person, origins, voice_of
 from ..models.judge import Judge
-from .calls import Record, last_change, run_job
+from .calls import Record, run_job
+from .kept import kept
 from .loading import Source, load_pipeline
 lazy from ..data.perspective import in_voice
 
@@ -50,9 +50,7 @@ def expand(
     """
 
     def job(records: list[Record]) -> Iterator[Record]:
-        pipeline = _kept_pipeline(
-            model, judge, guard, device, trust_remote_code, exact, *map(last_change, (model, judge))
-        )
+        pipeline = kept(load_pipeline, model, judge, guard, device, trust_remote_code, exact)
         return expand_records(records, pipeline, per_relation)
 
     return run_job(profiles, job, _ADDED)
@@ -75,10 +73,3 @@ def _expanded(record: Record, said: list[str], result: Record) -> Record:
             each["text"] = in_voice(each["text"], voice)
     record = with_entries(record, result["expansions"]) if is_card(record) else record
     return record | result | {"persona": record["persona"]}
-
-
-@lru_cache(maxsize=2)
-def _kept_pipeline(
-    model: Source, judge: Any, guard: bool, device: str | None, trusted: bool, exact: bool, *versions: float
-) -> Any:
-    return load_pipeline(model, judge, guard, device, trusted, exact)

@@ -53,7 +53,9 @@ def export_linker(folder: str | Path, model: Source = None, judge: Judge | Sourc
         config = pipeline.model.config
         if config.shared:
             _write_sentence_modules(staged, config.hidden_size)
-        _write_card("linker", staged, [config.base_encoder], not model, shared=config.shared, comet=config.comet)
+        _write_card(
+            "linker", staged, [config.base_encoder], not (model or judge), shared=config.shared, comet=config.comet
+        )
 
 
 def export_ranker(folder: str | Path, model: Source = None, judge: Judge | Source = None) -> None:

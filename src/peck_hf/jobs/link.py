@@ -12,8 +12,9 @@ from ..models.errors import InputError
 from ..models.persona_index import PersonaIndex
 from ..models.pipeline_link import DEFAULT_TOP_K, PersonaLinkPipeline
 from ..staging import staged_file
-from .calls import UTTERANCES, Record, last_change, run_job
-from .loading import Source, checked, load_linker
+from .calls import UTTERANCES, Record, run_job
+from .kept import kept_linker
+from .loading import Source
 
 INDEX_SUFFIX = ".safetensors"
 
@@ -84,7 +85,7 @@ def given_personas(personas: Any) -> Sequence[str] | PersonaIndex:
         return read_personas(personas)
     if isinstance(personas, str | Path):
         status = Path(personas).stat() if Path(personas).is_file() else None
-        return _kept_file(Path(personas).resolve(), status.st_mtime_ns, status.st_size) if status else _read(personas)
+        return _kept_file(Path(personas).absolute(), status.st_mtime_ns, status.st_size) if status else _read(personas)
     is_column = hasattr(personas, "__len__") and not isinstance(personas, list | tuple | dict)
     if is_column and (hasattr(personas, "column_names") or hasattr(personas, "columns")):
         raise InputError("personas are a list of sentences: give one column of the table")
@@ -112,17 +113,3 @@ def _read(path: str | Path) -> list[str] | PersonaIndex:
 @lru_cache(maxsize=1)
 def _kept_file(path: Path, changed: int, size: int) -> list[str] | PersonaIndex:
     return _read(path)
-
-
-def kept_linker(model: PersonaLinkPipeline | Source, device: str | None, exact: bool) -> PersonaLinkPipeline:
-    """Return a linker that stays in memory between calls."""
-    return (
-        checked(model, exact)
-        if isinstance(model, PersonaLinkPipeline)
-        else _kept_linker(model, device, exact, last_change(model))
-    )
-
-
-@lru_cache(maxsize=2)
-def _kept_linker(model: Source, device: str | None, exact: bool, version: float) -> PersonaLinkPipeline:
-    return load_linker(model, device, exact=exact)

@@ -10,7 +10,7 @@ from ..cards import write_card
 from ..data.attributes import Commonsense, with_attributes
 from ..data.link_builder import FEATURES, LinkBuilder
 from ..data.matching import Corpus, Match, Matching, Retriever
-from ..data.publishing import write_parquet
+from ..data.parquet import write_parquet
 from ..data.verdicts import stored_entailments
 from ..models.errors import InputError
 from ..models.judge import Judge

@@ -48,6 +48,8 @@ def _contents(folder: Path) -> tuple[str, list[str]]:
     names = [name for name in names if name != "training_args.bin"]  # a pickle, with local paths
     if kind.startswith("copy") or "README.md" not in names or not (folder / "README.md").exists():
         raise InputError(f"{folder} holds no finished export, data set or training run")
+    if missing := [name for name in names if not (folder / name).exists()]:
+        raise InputError(f"{folder} has lost its file {missing[0]}: make it again")
     if outside := [name for name in names if not (folder / name).resolve().is_relative_to(folder.resolve())]:
         raise InputError(f"{outside[0]} lies outside {folder}")
     return kind, names

@@ -1,7 +1,6 @@
 """Rank candidate replies."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import batched, islice
 from pathlib import Path
 from typing import Any
@@ -9,9 +8,11 @@ from typing import Any
 from ..data.dialogues import offers_next_reply, read_dialogue_records
 from ..data.replies import record_choices
 from ..data.sources import Column
+from ..models.errors import InputError
 from ..models.judge import Judge
 from ..models.pipeline_rank import ReplyRankingPipeline
-from .calls import DIALOGUES, Record, each_numbered, last_change, run_job
+from .calls import DIALOGUES, Record, each_numbered, run_job
+from .kept import kept
 from .loading import Source, checked, load_ranker
 
 RECORDS_PER_CALL = 128
@@ -53,9 +54,10 @@ def rank(
     def job(given: list[Record]) -> Iterator[Record]:
         each_numbered(given, record_choices, DIALOGUES.kind)
         if isinstance(model, ReplyRankingPipeline):
+            if judge is not None:
+                raise InputError("a loaded ranker has its judge: give this one to `load_ranker`")
             return rank_records(given, checked(model, exact), guard)
-        versions = last_change(model), last_change(judge)
-        return rank_records(given, _kept_ranker(model, judge, guard, device, trust_remote_code, exact, versions), guard)
+        return rank_records(given, kept(load_ranker, model, judge, guard, device, trust_remote_code, exact), guard)
 
     is_file = isinstance(records, str | Path | Column)
     return run_job(read_dialogue_records(records, record_choices) if is_file else records, job, _ADDED, DIALOGUES)
@@ -71,10 +73,3 @@ def rank_records(records: Sequence[Record], ranker: ReplyRankingPipeline, guard:
             yield record | (
                 found[0] if offers_next_reply(record) else {name: [each[name] for each in found] for name in _ADDED}
             )
-
-
-@lru_cache(maxsize=2)
-def _kept_ranker(
-    model: Source, judge: Judge | Source, guard: bool, device: str | None, trusted: bool, exact: bool, versions: Any
-) -> ReplyRankingPipeline:
-    return load_ranker(model, judge, guard, device, trusted, exact)

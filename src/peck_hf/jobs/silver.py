@@ -9,7 +9,7 @@ from ..cards import write_card
 from ..data.anchors import Tally, collect_anchors
 from ..data.anion import read_anion
 from ..data.blockers import add_blockers
-from ..data.publishing import write_parquet
+from ..data.parquet import write_parquet
 from ..data.silver import make_silver
 from ..data.silver_builder import SilverAnchors, SilverProfiles
 from ..data.silver_statistics import silver_statistics, statistics_markdown

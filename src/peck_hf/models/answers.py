@@ -6,8 +6,8 @@ _QUESTION = re.compile(
     r"(?:^|[.!?,;]\s*)(?:(?:and|but|so) )?(do|did|are|were|have|can|could|will|would) you ([^.!?,;]+)[?\s]*$"
 )
 _YES = re.compile(r"\W*(?:yes|yeah|yep|yup|sure|of course)\b", re.IGNORECASE)
-_NO = re.compile(r"\W*(?:no|nope|nah)\b", re.IGNORECASE)
-_TURNED = {"are": "am", "were": "was", "your": "my", "yourself": "myself", "my": "your", "me": "you"}
+_NO = re.compile(r"\W*(?:no|nope|nah|of course not)\b", re.IGNORECASE)
+_TURNED = {"are": "am", "were": "was", "your": "my", "yourself": "myself", "my": "your", "me": "you", "you": "I"}
 _LONGEST_QUESTION = 300
 
 
@@ -16,6 +16,8 @@ def claims(question: str, reply: str) -> list[str]:
 
     >>> claims("Hi! Are you close to your family?", "No, sadly."), claims("How are you doing?", "Yes, fine.")
     (['I am not close to my family.'], [])
+    >>> claims("Do you like where you live?", "Of course not!")
+    ['I do not like where I live.']
     """
     asked = _QUESTION.search(question[-_LONGEST_QUESTION:].strip().lower())
     if not asked or not (_YES.match(reply) or _NO.match(reply)):

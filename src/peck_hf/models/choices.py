@@ -10,7 +10,7 @@ from .errors import InputError
 from .profile import check_turns, utterance_parts
 from .reading import padded, tokenized
 
-#: A ranker's score of each candidate.
+#: The score of each distinct candidate of a choice.
 Scores = dict[str, float]
 
 
@@ -37,7 +37,7 @@ def alternating_lines(history: Any) -> list[Line]:
     return [Line((len(history) - at) % 2 == 0, text) for at, text in enumerate(history)]
 
 
-def ranking(candidates: Sequence[str], scores: dict[str, float]) -> list[int]:
+def ranking(candidates: Sequence[str], scores: Scores) -> list[int]:
     """Return the candidates' indices, best first. A tie goes by their text, and never by their place."""
     return sorted(range(len(candidates)), key=lambda at: (-scores[candidates[at]], candidates[at]))
 

@@ -58,6 +58,7 @@ class ReplyRankerModel(PreTrainedModel):
     config: ReplyRankerConfig
     config_class = ReplyRankerConfig
     base_model_prefix = "ranker"
+    _keep_in_fp32_modules_strict: Any = ("matcher", "head")
     _supports_sdpa = True
 
     def __init__(self, config: ReplyRankerConfig, encoder: Any = None) -> None:
@@ -108,7 +109,9 @@ class ReplyRankerModel(PreTrainedModel):
         tokens = ()
         if self.matcher:
             tokens = (
-                self.matcher.token_keys(states[attention_mask.bool()]).float().split(attention_mask.sum(1).tolist())
+                self.matcher.token_keys(states[attention_mask.bool()].float())
+                .float()
+                .split(attention_mask.sum(1).tolist())
             )
         return mean_pooled(states, attention_mask), tokens
 

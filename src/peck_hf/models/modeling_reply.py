@@ -93,6 +93,7 @@ class ResponderModel(TreeDecoder, PreTrainedModel):
     config: ResponderModelConfig
     config_class = ResponderModelConfig
     base_model_prefix = "responder"
+    _keep_in_fp32_modules_strict: Any = ("latent",)
     _supports_sdpa = True
 
     def __init__(self, config: ResponderModelConfig, writer: Any = None) -> None:

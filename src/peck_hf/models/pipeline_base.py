@@ -77,10 +77,10 @@ class GuardedPipeline(BatchPipeline):
         """Return the judge, which loads on the first call."""
         if self.judge is None:
             self.judge = self.load_judge() if self.load_judge else self._saved_judge()
-            self.judge.model.to(self.device)
         return self.judge
 
     def _saved_judge(self) -> Judge:
         judge = self._load_helper(Judge, "judge")
+        judge.model.to(self.device)
         judge.exact = self.exact
         return judge

@@ -56,10 +56,12 @@ class PersonaLinkPipeline(GuardedPipeline):
         if self._last is None or not (key is self._last[1] or key == self._last[0]):
             texts = personas.personas if isinstance(personas, PersonaIndex) else as_personas(personas)
             read = self.retell(texts)
-            if not (isinstance(personas, PersonaIndex) and self._made(personas, read)):
-                personas = PersonaIndex(texts, self.embed(read, "persona").to(self.device))
+            if isinstance(personas, PersonaIndex) and self._made(personas, read):
+                vectors = personas.vectors
+            else:
+                vectors = self.embed(read, "persona")
             self._retold = {text: own for text, own in zip(texts, read, strict=True) if own != text}
-            self._last = key, personas
+            self._last = key, PersonaIndex(texts, vectors.to(self.device))
         return self._last[1]
 
     def as_read(self, persona: str) -> str:

@@ -45,8 +45,7 @@ class PersonaExpansionPipeline(GuardedPipeline):
         super().__init__(model, **kwargs)
         self.embedder = embedder or self._load_helper(Embedder, "embedder")
         self.judge = judge
-        for helper in filter(None, (self.embedder, judge)):
-            helper.model.to(self.device)
+        self.embedder.model.to(self.device)
 
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
         """Write the expander with its processor, embedder and judge."""

@@ -18,8 +18,6 @@ from .weights import weights_state
 
 TASK = "reply-ranking"
 
-#: The score of each distinct candidate of a choice.
-
 # The judge doubts three in ten true replies somewhat. To this power, only a near certainty costs much.
 _SURENESS = 16
 # Choices share the encoder's work until their distinct texts are this long: about 300 MB of token keys.

@@ -41,13 +41,13 @@ class TreeDecoder:
     def next_token_logits(self, states: torch.Tensor) -> Any:
         """Return fp32 logits for a (tokens, width) matrix of decoder states."""
         head = self.writer.get_output_embeddings()
-        if not torch.is_autocast_enabled(states.device.type):
-            return head(states).float()
+        if states.dtype == torch.float32 and not torch.is_autocast_enabled(states.device.type):
+            return head(states)
         # GPT-2's logits lie near -100, where bf16 resolves only halves. So their common part is computed in fp32.
         centre = states.detach().float().mean(0)
         with torch.autocast(states.device.type, enabled=False):
             common = head.weight.float() @ centre
-        return head(states - centre) + common
+        return head((states - centre).to(states.dtype)) + common
 
 
 def decoder_inputs(inputs: Tensors) -> list[torch.Tensor]:

@@ -122,7 +122,7 @@ class InstructedWriter:
 
     def _drafts(self, request: Request, count: int) -> list[Draft]:
         ids = torch.tensor([self._fitted(request.situation)], device=self.model.device)
-        options = {"do_sample": True, "temperature": TEMPERATURE, "top_p": NUCLEUS, "num_beams": 1}
+        options = {"do_sample": True, "temperature": TEMPERATURE, "top_p": NUCLEUS, "top_k": 0, "num_beams": 1}
         options |= {"max_new_tokens": _INSTRUCTED_TOKENS, "num_return_sequences": count}
         with torch.random.fork_rng([] if ids.is_cpu else [ids.device], device_type=ids.device.type):
             torch.manual_seed(request.rng.getrandbits(63))

@@ -11,7 +11,7 @@ from transformers.pytorch_utils import Conv1D
 
 from ..adapters import lasting_name
 from ..data.atomic import read_atomic
-from ..data.publishing import read_config
+from ..data.parquet import read_config
 from ..data.written import read_written
 from ..models.errors import InputError, loading
 from ..models.modeling_comet import CometModel
@@ -121,7 +121,12 @@ class ExpanderTrainer(Seq2SeqTrainer):
         """Return this batch's share of the update's loss."""
         logits = model(**{name: value for name, value in inputs.items() if name not in TARGETS}).logits
         log_probabilities = logits.float().log_softmax(-1)
-        parts = [loss(log_probabilities, inputs[name]) for loss, name in zip(_LOSSES.values(), TARGETS, strict=True)]
+        # Even with no target, a loss would send back a gradient as large as the logits.
+        scored = [name for name in TARGETS if len(inputs[name])] or TARGETS
+        parts = [
+            loss(log_probabilities, inputs[name]) if name in scored else log_probabilities.new_zeros(0)
+            for loss, name in zip(_LOSSES.values(), TARGETS, strict=True)
+        ]
         sums, counts = torch.stack([part.sum() for part in parts]), logits.new_tensor([len(part) for part in parts])
         mode = "train" if model.training else "eval"
         self._sums[mode] = self._sums.get(mode, 0) + torch.stack([sums.detach(), counts])

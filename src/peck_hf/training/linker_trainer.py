@@ -14,7 +14,7 @@ from transformers import set_seed
 from ..adapters import lasting_name
 from ..data.dnli import read_dnli
 from ..data.links import Link, WrittenFact, as_links, read_links, read_written_facts
-from ..data.publishing import read_config
+from ..data.parquet import read_config
 from ..data.written import read_written
 from ..models.embedder import DEFAULT_EMBEDDER, Embedder
 from ..models.errors import InputError, loading
@@ -107,7 +107,8 @@ class LinkerTrainer(MeanLossTrainer):
         """Train, and then give the model its match threshold."""
         result = super().train(*args, **kwargs)
         threshold = self.args.match_threshold
-        self._linker.config.match_threshold = self._calibrated() if threshold is None else threshold
+        with self.accelerator.autocast():
+            self._linker.config.match_threshold = self._calibrated() if threshold is None else threshold
         return result
 
     def _calibrated(self) -> float:

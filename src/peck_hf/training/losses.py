@@ -31,8 +31,8 @@ def contrast(log_probabilities: torch.Tensor, targets: torch.Tensor) -> torch.Te
     Args:
         targets: (tails, tokens, 3): the node under the query, the node under the control, and the token or -1.
     """
-    blocked, control, tokens = targets.unbind(-1)
-    excess = (log_probabilities[blocked, tokens] - log_probabilities[control, tokens]).masked_fill(tokens < 0, 0)
+    blocked, control = log_probabilities[targets[..., :2], targets[..., 2:]].unbind(-1)
+    excess = (blocked - control).masked_fill(targets[..., 2] < 0, 0)
     return torch.nn.functional.softplus(excess.sum(-1))
 
 
