@@ -80,7 +80,7 @@ def train(folder: Path) -> Work:
 
 
 def train_stock(folder: Path) -> Work:
-    """`Seq2SeqTrainer` on the same LoRA model, with one target a row, rows of like length together, and as many updates.
+    """`Seq2SeqTrainer` on the same LoRA model, with one target a row, rows sorted by length, and as many updates.
 
     Its loss on a negative is the likelihood too, which costs no more than unlikelihood would.
     """

@@ -1,6 +1,8 @@
 """A short command for each trainer and bulk job, on tiny models."""
 
 import json
+import re
+from pathlib import Path
 
 from link_fixtures import DIALOGUES, tiny_comet, write_lines
 
@@ -12,6 +14,15 @@ TRAINERS = ["expander", "judge", "linker", "ranker", "responder"]
 
 def profiles(count):
     return [{"id": at, "persona": [SENTENCES[at % 7], SENTENCES[at % 5 - 5]]} for at in range(count)]
+
+
+def run_card(folder):
+    """Run the examples in a folder's card, and return what they define."""
+    names = {"FOLDER_OR_ID": str(folder)}
+    examples = re.findall(r"(?s)```python\n(.*?)```", Path(folder, "README.md").read_text(encoding="utf-8"))
+    assert examples
+    exec("\n".join(examples), names)
+    return names
 
 
 def tiny_commands(bases, silver, folder):

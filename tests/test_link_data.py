@@ -4,6 +4,7 @@ import json
 
 import pytest
 import torch
+from command_fixtures import run_card
 from datasets import load_dataset
 from huggingface_hub import DatasetCard
 from link_fixtures import DIALOGUES, EVERY_PAIR, TopicJudge, build, tiny_comet, tiny_retriever, write_lines
@@ -33,6 +34,7 @@ def test_links_reach_other_dialogues_and_every_config_loads(tmp_path, bases):
     assert {row["persona"]: row["links"] for row in rows(tmp_path, "pkb")}["I love dogs."] == 2
     assert next(iter(load_dataset(str(tmp_path / "data"), "seed", split="train", streaming=True))) == seed[0]
     assert DatasetCard.load(tmp_path / "data/README.md").data.pretty_name == "Persona-Link"
+    assert len(run_card(tmp_path / "data")["links"])
 
 
 def test_a_rebuild_gives_its_new_rows_and_asks_only_what_is_new(tmp_path, bases, tiny_judge, monkeypatch):

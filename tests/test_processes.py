@@ -41,6 +41,7 @@ def two(commands, tmp_path_factory):
     folder = tmp_path_factory.mktemp("two")
     (folder / "script.py").write_text(SCRIPT)
     run = [with_output(command, folder, name) for name, command in commands.items() if name != "check"]
+    run += [with_output([*commands["responder"], "--kind=compac"], folder, "compac")]
     launch = [sys.executable, "-m", "accelerate.commands.launch", f"--config_file={CONFIGS}/gpus.yaml"]
     launch += ["--num_cpu_threads_per_process=1", "script.py", json.dumps([*run, [*commands["expand"], "--json"]])]
     environment = os.environ | {"HF_DATASETS_CACHE": str(folder / "datasets"), "GLOO_SOCKET_IFNAME": "lo"}
@@ -58,6 +59,13 @@ def test_two_processes_make_the_update_of_one(commands, two, tmp_path, name):
     alone, shared = (load_file(folder / name / "adapter_model.safetensors") for folder in (tmp_path, two))
     assert max(tensor.abs().max() for key, tensor in alone.items() if "lora_B" in key) > 0.01
     torch.testing.assert_close(shared, alone, atol=5e-4, rtol=2e-3)
+
+
+def test_two_processes_train_compac(two):
+    # Each draws its own sentences, so the update is not that of one.
+    tensors = load_file(two / "compac/adapter_model.safetensors")
+    assert max(tensor.abs().max() for key, tensor in tensors.items() if "lora_B" in key) > 0.01
+    assert [tensor < 0 for key, tensor in tensors.items() if key.endswith("baseline")] == [True]
 
 
 @pytest.mark.parametrize("name", ["expand", "augment"])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from command_fixtures import run_card
 from conftest import EVENTS, ListedJudge, silver_contradictions, write_anion
 from datasets import load_dataset
 from huggingface_hub import DatasetCard
@@ -221,3 +222,8 @@ def test_the_command_prints_the_papers_tables(anion, bases, tmp_path, capsys):
     assert main(["data", "silver", *map(str, options)]) == 0
     printed = capsys.readouterr().out
     assert all(text in printed for text in ("PersonY", "table 6", "table 7"))
+
+
+def test_the_cards_example_loads_both_configs(silver):
+    names = run_card(silver)
+    assert next(iter(names["profiles"]))["anchor"] in names["anchors"]["anchor"]
