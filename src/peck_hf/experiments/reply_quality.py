@@ -20,6 +20,8 @@ from .intervals import Parts, by_profile, ratio_with_interval
 
 _PAPER_TOKENS = 20
 _TURNS_AT_ONCE = 64
+# So many turns are scored together, and those of one dialogue share their history.
+_NEIGHBOURS = 8
 
 
 @torch.inference_mode()
@@ -29,14 +31,16 @@ def perplexity(responder: Any, turns: Sequence[tuple[Situation, str]], terms: in
     The sum is over the prior's likeliest `terms` sentences, not renormalised, so it gives an upper bound.
     """
     model, total, tokens, summed = responder.model, 0.0, 0, 0.0
-    for situation, reply in turns:
-        inputs = responder.writer.prompts.inputs([situation], [reply])
+    for some in batched(turns, _NEIGHBOURS, strict=False):
+        inputs = responder.writer.prompts.inputs(*zip(*some, strict=True))
         inputs = {name: tensor.to(model.device) for name, tensor in inputs.items()}
-        prior = model.choose(**inputs | {"reply_vectors": None})[0] if model.latent else torch.zeros(1)
-        weights, chosen = prior.to(model.device).topk(min(terms, len(prior)))
-        context, labels = (inputs[name].expand(len(chosen), -1) for name in ("input_ids", "labels"))
-        total += (weights + model.log_likelihood(context, inputs["lead_ids"][0, chosen], labels)).logsumexp(0).item()
-        tokens += int((labels[0] != NO_TOKEN).sum())
+        prior = model.choose(**inputs | {"reply_vectors": None}) if model.latent else torch.zeros(len(some), 1)
+        weights, chosen = prior.to(model.device).topk(min(terms, prior.shape[1]))
+        rows, places = weights.exp().nonzero(as_tuple=True)  # padding has no weight
+        leads = inputs["lead_ids"][rows, chosen[rows, places]]
+        found = model.log_likelihood(inputs["input_ids"][rows], leads, inputs["labels"][rows])
+        total += weights.index_put((rows, places), found, accumulate=True).logsumexp(1).sum().item()
+        tokens += int((inputs["labels"] != NO_TOKEN).sum())
         summed += weights.exp().sum().item()
     return {"perplexity": math.exp(-total / tokens), "prior_summed": summed / len(turns)}
 
