@@ -134,3 +134,7 @@ def test_a_paragraph_splits_at_its_sentences(sentences):
 
 def test_a_cell_may_hold_a_list_as_json_escapes_it(read):
     assert read("a.csv", 'persona\n"[""I love dogs \\ud83d\\udc36""]"') == [{"persona": ["I love dogs \U0001f436"]}]
+
+
+def test_a_sentence_that_opens_a_list_is_no_heading(read):
+    assert read("a.txt", "I have two pets:\n- Rex\n- Tom") == [{"persona": ["I have two pets:", "Rex", "Tom"]}]

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ..models.errors import InputError
-from ..models.profile import HEADING, as_profile, as_statement
+from ..models.profile import as_profile, as_statement
 from .character_cards import card_profile, is_card
 from .fields import PROFILE_FIELDS, fields_named, profile_field, unpacked
 from .parlai import is_parlai, parse_parlai
@@ -14,6 +14,8 @@ from .tables import parse_named_table, without_title
 lazy from .lexicon import is_english
 
 _COMMON_WORD = re.compile(r"^\W*i\b|\b(?:my|you|she|the|and|is)\b", re.IGNORECASE)
+# A longer line that ends with a colon, such as "I have two pets:", says something.
+_HEADING = re.compile(r"^(?:#+ .*|(?!I )\w+(?: \w+)?:[ \t]*)$", re.MULTILINE)
 
 
 def read_profiles(path: Input) -> list[dict[str, Any]]:
@@ -67,7 +69,7 @@ def parse_profiles(text: str, suffix: str) -> Numbered:
     if is_parlai(text):
         return [(line, _without_candidates(record)) for line, record in parse_parlai(text)]
     rows = parse_named_table(text, suffix, PROFILE_FIELDS)
-    return [(0, HEADING.sub("", without_title(text, PROFILE_FIELDS)))] if rows is None else rows
+    return [(0, _HEADING.sub("", without_title(text, PROFILE_FIELDS)))] if rows is None else rows
 
 
 def _without_candidates(record: dict[str, Any]) -> dict[str, Any]:

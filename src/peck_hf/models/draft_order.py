@@ -55,9 +55,8 @@ def _merits(informed: Scores, blind: Scores, situation: Situation, embedder: Emb
         share = 1.0 if closest(text, persona, -1) & asked else _UNASKED_SHARE
         recites = any(closest(clause, persona, _RECITAL_COSINE) - asked for clause in _clauses([text]))
         retells = any(closest(clause, said, REPEAT_COSINE) for clause in _clauses([text]))
-        return (
-            blind[text] + share * (informed[text] - blind[text]) - _FAULT_COST * (recites + retells + _stutters(text))
-        )
+        faults = recites + retells + _stutters(text)
+        return blind[text] + share * (informed[text] - blind[text]) - _FAULT_COST * faults
 
     return {text: merit(text) for text in informed}
 
