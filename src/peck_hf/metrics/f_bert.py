@@ -27,8 +27,9 @@ class BertScorer:
         if self.layer < 0:
             raise InputError(f"give the layer of {backbone} to compare at: no tuned one is known")
         with loading(backbone):
-            self.tokenizer = AutoTokenizer.from_pretrained(backbone, add_prefix_space=True, **base_options(backbone))
-            self.model = AutoModel.from_pretrained(backbone, **model_options(base_options(backbone)))
+            options = base_options(backbone)
+            self.tokenizer = AutoTokenizer.from_pretrained(backbone, add_prefix_space=True, **options)
+            self.model = AutoModel.from_pretrained(backbone, **model_options(options))
             self.model.to(choose_device(device))
         if self.layer > self.model.config.num_hidden_layers:
             raise InputError(f"{backbone} has {self.model.config.num_hidden_layers} layers, not {self.layer}")

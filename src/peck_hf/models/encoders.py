@@ -16,8 +16,9 @@ def encoder_config(value: Any) -> Any:
 
 def pretrained_encoder(name: str) -> tuple[Any, Any]:
     """Load an encoder and its tokenizer. No remote code runs."""
-    tokenizer = AutoTokenizer.from_pretrained(name, **base_options(name))
-    return AutoModel.from_pretrained(name, **model_options(base_options(name))), tokenizer
+    options = base_options(name)
+    tokenizer = AutoTokenizer.from_pretrained(name, **options)
+    return AutoModel.from_pretrained(name, **model_options(options)), tokenizer
 
 
 def own_attention(encoder: Any, name: str = "encoder") -> dict[str, Any]:

@@ -57,8 +57,9 @@ class CometModel(TreeDecoder, GPT2LMHeadModel):
         """Turn a pretrained GPT-2 into an untrained COMET, and return it with its processor."""
         settings = {name: value for name, value in gpt2_config(decoder).to_dict().items() if name != "model_type"}
         config = CometConfig(reads_profile=reads_profile, base_decoder=decoder, **settings)
-        processor = CometProcessor(AutoTokenizer.from_pretrained(decoder, **base_options(decoder)), reads_profile)
-        model = cls.from_pretrained(decoder, config=config, **base_options(decoder), **SAFE_WEIGHTS)
+        options = base_options(decoder)
+        processor = CometProcessor(AutoTokenizer.from_pretrained(decoder, **options), reads_profile)
+        model = cls.from_pretrained(decoder, config=config, **options, **SAFE_WEIGHTS)
         model.name_or_path = model.config.name_or_path = ""  # that name is a GPT-2's, and loads no COMET
         model.generation_config = tail_generation(processor)
         return model.eval(), processor
